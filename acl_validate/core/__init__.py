@@ -1,0 +1,1 @@
+"""Values that every layer shares: dtypes, shapes, cases, results and errors."""

@@ -1,0 +1,105 @@
+"""What a run records. These are the lines of results.jsonl and findings.jsonl, format 1."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, Self
+
+FORMAT = 1
+
+FAILURES = ("fail", "crash", "timeout", "error")
+STATUSES = ("pass", *FAILURES, "unsupported", "unchecked", "known", "internal")
+KINDS = ("values", "shape", "memory")
+
+_ALWAYS_WRITTEN = frozenset(("id", "kernel_name", "op", "dtype", "layout", "attrs", "status", "message", "margin"))
+
+
+@dataclass(slots=True)
+class Result:
+    """The verdict on one case for one kernel. `(id, kernel_name)` is its key."""
+
+    id: str
+    kernel_name: str
+    op: str
+    dtype: str
+    layout: str
+    attrs: Mapping[str, Any]
+    status: str
+    message: str = ""
+    margin: float | None = None  # the worst error over the allowed error
+    shapes: Mapping[str, Any] | None = None  # of the inputs, channel-first
+    data: str | None = None
+    label: str | None = None
+    size: int | None = None  # elements in all inputs and outputs together
+    unchecked: int | None = None  # output elements that have no agreed value
+    tolerance: str | None = None  # an explicit policy that replaced the derived bound
+    kind: str | None = None  # of a `fail`: one of KINDS
+    cause: str | None = None  # a short phrase, the same for failures that seem to share a cause
+    notes: list[str] | None = None  # the explanation, a sentence each
+    heatmap: dict[str, Any] | None = None  # {"rows": caption, "columns": caption, "cells": [[percent wrong]]}
+    values: str | None = None  # inputs, expected and actual, printed, when they fit on a screen
+    repeatable: bool | None = None  # whether it fails in a fresh process; None if not tried
+    actual_status: str | None = None  # of a `known`
+    reason: str | None = None  # of a `known`
+    known: list[int] | None = None  # of a `known`: the matching entries, as positions in Header.known
+    host: str | None = None  # the gateway that ran it, if not this machine
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.id, self.kernel_name
+
+    @property
+    def failed(self) -> bool:
+        return self.status in FAILURES
+
+    def to_json(self) -> dict[str, Any]:
+        pairs = ((name, getattr(self, name)) for name in _RESULT_FIELDS)
+        return {name: value for name, value in pairs if value is not None or name in _ALWAYS_WRITTEN}
+
+    @classmethod
+    def from_json(cls, line: Mapping[str, Any]) -> Self:
+        """Fields that this version does not know are passed over, so a format can grow."""
+        return cls(**{name: line[name] for name in _RESULT_FIELDS if name in line})
+
+
+_RESULT_FIELDS = tuple(f.name for f in fields(Result))
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The closer look at one failure of a group: `origin` is its id, `result` the smallest case that fails alike."""
+
+    origin: str
+    result: Result
+
+    def to_json(self) -> dict[str, Any]:
+        return {"origin": self.origin, "result": self.result.to_json()}
+
+    @classmethod
+    def from_json(cls, line: Mapping[str, Any]) -> Self:
+        return cls(line["origin"], Result.from_json(line["result"]))
+
+
+@dataclass(frozen=True)
+class Header:
+    """The first line of results.jsonl."""
+
+    versions: dict[str, str]  # of acl_validate, python and numpy
+    platform: str  # such as "linux-x86_64"
+    started: str  # ISO 8601, UTC
+    seed: int
+    selection: dict[str, Any]  # mode, op, dtype, layout, negative, cases, model, ops: what was asked for
+    backend: dict[str, Any]  # the manifest: name, version, target, nan, kernels
+    repro_args: list[str]  # what follows `acl-validate repro ID` to rerun a case of this run
+    planned: int  # how many cases this folder holds once the run has finished
+    plan: str  # a digest of the whole plan, the same in every shard
+    shard: list[int] | None = None  # [I, N]
+    filtered: bool = False  # whether anything narrowed or replaced the stock suite
+    known: list[dict[str, Any]] = field(default_factory=list)  # entries in force, each with "source"
+    catalog: dict[str, list[str]] = field(default_factory=dict)  # the selected operators and their dtypes
+
+    def to_json(self) -> dict[str, Any]:
+        return {"format": FORMAT, **{f.name: getattr(self, f.name) for f in fields(self)}}
+
+    @classmethod
+    def from_json(cls, line: Mapping[str, Any]) -> Self:
+        return cls(**{f.name: line[f.name] for f in fields(cls) if f.name in line})

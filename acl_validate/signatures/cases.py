@@ -1,0 +1,199 @@
+"""Rows of named values become checked cases, and cases become ids and back."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from acl_validate.core.binding import call_by_name
+from acl_validate.core.case import MODIFIERS, Capture, Case, Tensor
+from acl_validate.core.dtypes import DTYPES, find_dtype
+from acl_validate.core.errors import InvalidCase, UsageError, require, unknown
+from acl_validate.core.shapes import Shape, find_layout, shape_text
+from acl_validate.signatures.attributes import parse_shape
+from acl_validate.signatures.registry import find_signature
+from acl_validate.signatures.signature import Output, Signature
+
+_ID = re.compile(r"[A-Za-z0-9_.,:=+-]+")
+_PATTERN = re.compile(r"[a-z][a-z0-9_]*")
+_DIGEST = re.compile(r"[0-9a-f]{16}")
+
+
+class ColumnError(InvalidCase):
+    """A mistake in one value of a row."""
+
+    def __init__(self, op: str, column: str, problem: object) -> None:
+        super().__init__(f"{op}: {column}: {problem}")
+        self.column, self.problem = column, str(problem)
+
+
+def make_case(op: str, row: Mapping[str, Any], captures: Mapping[str, Capture] | None = None) -> Case:
+    """Build a case from `dtype`, each input's shape, any attributes, and optionally `layout`, `data` and `label`.
+
+    A value of None counts as left out. Raises InvalidCase, or its subclass ColumnError where one value is to blame.
+    """
+    signature = find_signature(op)
+    op = signature.name
+    row = {column: value for column, value in row.items() if value is not None}
+    column = ""
+    try:
+        for column in row:
+            if column not in signature.columns:
+                raise InvalidCase(unknown("column", column, signature.columns))
+        column = "op"
+        if "op" in row and find_signature(row["op"]) is not signature:
+            raise InvalidCase(f"the row is for {row['op']!r}")
+        column = "dtype"
+        dtype = find_dtype(row.get("dtype", signature.dtypes[0])).name
+        if dtype not in signature.dtypes:
+            raise InvalidCase(f"{dtype} is not among the operator's types ({', '.join(signature.dtypes)})")
+        column = "layout"
+        layout = find_layout(row.get("layout", "NCHW"))
+        column = "data"
+        data = _parse_data(row.get("data", "random"))
+        shapes: dict[str, Shape] = {}
+        for column, item in signature.inputs.items():
+            if column in row:
+                shapes[column] = parse_shape(row[column])
+                require(0 not in shapes[column] or "+invalid" in data, "an axis of size 0 leaves nothing to validate")
+            else:
+                require(item.optional, "its shape is missing")
+    except UsageError as error:
+        raise ColumnError(op, column, error) from None
+    if layout not in signature.layouts:
+        layout = signature.layouts[0]
+    return _complete(signature, row, dtype, layout, data, shapes, captures or {})
+
+
+def _parse_data(value: object) -> str:
+    pattern, *modifiers = (word.strip() for word in str(value).lower().split("+"))
+    require(_PATTERN.fullmatch(pattern), f"{value!r} is not the name of an input pattern")
+    for modifier in modifiers:
+        if modifier not in MODIFIERS:
+            raise InvalidCase(unknown("modifier", modifier, MODIFIERS))
+    return "+".join((pattern, *sorted(set(modifiers))))
+
+
+def _complete(
+    signature: Signature,
+    row: Mapping[str, Any],
+    dtype: str,
+    layout: str,
+    data: str,
+    shapes: dict[str, Shape],
+    captures: Mapping[str, Capture],
+) -> Case:
+    op, valid, last = signature.name, "+invalid" not in data, layout == "NHWC"
+    axes = signature.axes(shapes)
+    defaults = signature.defaults(axes)
+
+    def read(name: str) -> Any:
+        if name not in row:
+            if name not in defaults:
+                raise ColumnError(op, name, "is required")
+            return defaults[name]
+        kind = signature.all_attributes[name]
+        try:
+            value = kind.parse(row[name], axes)
+            if valid:
+                kind.check(value)
+        except UsageError as error:
+            raise ColumnError(op, name, error) from None
+        return value
+
+    attrs = {name: read(name) for name in signature.attributes}
+    outputs = _outputs(signature, shapes, attrs, dtype, valid, last)
+    inputs = {
+        name: Tensor(shape, DTYPES[signature.input_dtype(name, dtype, attrs)], last and signature.inputs[name].moves)
+        for name, shape in shapes.items()
+    }
+    if signature.quantization:
+        for name, tensor in (*inputs.items(), ("out", outputs[0])):
+            if tensor.dtype.kind == "quantized":
+                attrs.update({column: read(column) for column in (f"{name}_scale", f"{name}_zero_point")})
+                if valid:
+                    _check_quantization(signature, name, tensor, attrs)
+        for column in row.keys() & signature.quantization.keys() - attrs.keys():
+            raise ColumnError(op, column, "applies only where that tensor has a quantised type")
+
+    parts = [op, dtype, layout]
+    for name, shape in shapes.items():
+        parts.append(f"{name}={shape_text(shape)}" + (f"+{captures[name].digest}" if name in captures else ""))
+    for name, value in attrs.items():
+        if name not in defaults or value != defaults[name]:
+            parts.append(f"{name}={signature.all_attributes[name].text(value)}")
+    parts.append(f"data={data}")
+    return Case(":".join(parts), op, dtype, layout, inputs, attrs, outputs, data, captures, str(row.get("label", "")))
+
+
+def _outputs(
+    signature: Signature, shapes: dict[str, Shape], attrs: dict[str, Any], dtype: str, valid: bool, last: bool
+) -> tuple[Tensor, ...]:
+    """Resolve derived attributes in `attrs`, and describe the outputs."""
+    found: Any = next(iter(shapes.values()), ())
+    try:
+        if signature.resolve is not None:
+            attrs.update(call_by_name(signature.resolve, signature.arguments(shapes, attrs, dtype)))
+        if signature.output is not None:
+            found = call_by_name(signature.output, signature.arguments(shapes, attrs, dtype))
+    except InvalidCase as error:
+        if valid:
+            raise InvalidCase(f"{signature.name}: {error}") from None
+    except (ArithmeticError, LookupError, ValueError):
+        # A negative case has no right output; a kernel that writes into `out` gets one like the first input.
+        if valid:
+            raise
+    moves = any(item.moves for item in list(signature.inputs.values())[:1])
+    outputs = []
+    for item in found if isinstance(found, list) else [found]:
+        output = item if isinstance(item, Output) else Output(item)
+        shape = tuple(max(int(size), 0) for size in output.shape)
+        if valid and 0 in shape:
+            raise InvalidCase(f"{signature.name}: the output would be empty ({shape_text(shape)})")
+        moved = last and (moves if output.moves is None else output.moves)
+        outputs.append(Tensor(shape, DTYPES[output.dtype or dtype], moved))
+    return tuple(outputs)
+
+
+def _check_quantization(signature: Signature, name: str, tensor: Tensor, attrs: dict[str, Any]) -> None:
+    dtype, scale, zero_point = tensor.dtype, attrs[f"{name}_scale"], attrs[f"{name}_zero_point"]
+    low, high = (0, 0) if dtype.symmetric else (dtype.min, dtype.max)
+    if not low <= zero_point <= high:
+        raise ColumnError(signature.name, f"{name}_zero_point", f"must be from {low} to {high} for {dtype.name}")
+    if dtype.per_channel and name in signature.inputs:
+        channels = tensor.shape[signature.inputs[name].channel_axis]
+        attrs[f"{name}_scale"] = scale = scale if isinstance(scale, tuple) else (scale,) * channels
+        if len(scale) != channels:
+            raise ColumnError(signature.name, f"{name}_scale", f"needs {channels} values, one for each channel")
+    elif isinstance(scale, tuple):
+        raise ColumnError(signature.name, f"{name}_scale", f"must be one number for {dtype.name}")
+
+
+def parse_id(text: str) -> Case:
+    """The case that an id spells out."""
+    parts = text.strip().split(":")
+    if len(parts) < 3 or not _ID.fullmatch(text.strip()):
+        example = "max_pool:float32:NCHW:x=1x3x9x9:kernel=3x3:stride=2x2:data=random"
+        raise UsageError(f"{text[:200]!r} is not a case id; one looks like {example}")
+    row, captures = {"dtype": parts[1], "layout": parts[2]}, {}
+    inputs = find_signature(parts[0]).inputs
+    for part in parts[3:]:
+        name, equals, value = part.partition("=")
+        if not equals or not value or name in row:
+            raise UsageError(f"case id: {part[:200]!r} is not a name=value pair, or repeats a name")
+        if name in inputs and "+" in value:
+            value, _, digest = value.partition("+")
+            require(_DIGEST.fullmatch(digest), f"case id: {digest[:200]!r} is not the digest of an input file")
+            captures[name] = Capture(digest)
+        row[name] = value
+    return make_case(parts[0], row, captures)
+
+
+def row_of(case: Case) -> dict[str, Any]:
+    """A row that `make_case` turns back into the case, to be changed. Derived attributes are left out."""
+    signature = find_signature(case.op)
+    row = {"dtype": case.dtype, "layout": case.layout, **case.shapes, **case.attrs, "data": case.data}
+    defaults = signature.defaults(signature.axes(case.shapes))
+    for name, kind in signature.attributes.items():
+        if kind.resolves_into and case.attrs[name] != defaults[name]:
+            del row[kind.resolves_into]
+    return row
