@@ -1,0 +1,137 @@
+"""Shapes and windows for pooling."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from acl_validate.datasets.algebra import Dataset, table
+from acl_validate.datasets.draw import Draw
+from acl_validate.datasets.windows import draw_window, window_grid
+
+_COLUMNS = "x kernel stride pads dilation"
+
+
+class SmallPoolingDataset(Dataset):
+    """1-D, 2-D and 3-D windows. Five rows are the pooling checks of AITISA and Paddle-Lite."""
+
+    def __init__(self) -> None:
+        self._become(
+            table(
+                _COLUMNS,
+                ((2, 3, 9), 2, 2, 0, 2),
+                ((1, 4, 37), 3, 1, 1, 1),
+                ((3, 2, 130), 5, 3, ((1, 2),), 1),
+                ((1, 1, 4200), 4096, 52, 0, 1),
+                ((1, 2, 9, 9), 3, 3, 0, 1),
+                ((1, 2, 15, 15), 6, 6, 3, 1),
+                ((2, 5, 13, 11), (3, 2), (2, 1), ((1, 0), (0, 1)), 1),
+                ((1, 19, 14, 18), 3, 2, 1, 1),
+                ((1, 3, 27, 25), 13, 4, 6, 1),
+                ((2, 3, 20, 19), 17, 1, 0, 1),
+                ((1, 3, 224, 224), 2, 1, 0, 1),
+                ((1, 2, 5, 10, 9), 3, 5, (0, 0, 1), 2),
+                ((2, 3, 6, 7, 8), 2, 2, 0, 1),
+                ((1, 9, 5, 6, 7), (3, 2, 3), (1, 2, 2), (1, 0, 1), 1),
+            )
+        )
+
+
+class LargePoolingDataset(Dataset):
+    """The pooling layers of ResNet, VGG, Inception, YOLO, and of speech and video networks."""
+
+    def __init__(self) -> None:
+        self._become(
+            table(
+                _COLUMNS,
+                ((4, 64, 4001), 4, 4, 0, 1),
+                ((1, 64, 112, 112), 3, 2, 1, 1),
+                ((1, 128, 112, 112), 2, 2, 0, 1),
+                ((2, 192, 35, 35), 3, 1, 1, 1),
+                ((1, 256, 20, 20), 13, 1, 6, 1),
+                ((1, 2048, 7, 7), 7, 1, 0, 1),
+                ((1, 32, 16, 56, 56), (1, 3, 3), (1, 2, 2), (0, 1, 1), 1),
+                ((1, 16, 33, 35, 37), 3, 2, 1, 1),
+            )
+        )
+
+
+class SmallGlobalPoolingDataset(Dataset):
+    """Planes from one element to sums long enough to show a narrow accumulator."""
+
+    def __init__(self) -> None:
+        shapes = [
+            (2, 3, 1),
+            (1, 5, 1, 1),
+            (2, 17, 7, 7),
+            (2, 9, 64, 64),
+            (1, 2, 101, 97),
+            (3, 6, 4099),
+            (1, 4, 5, 6, 7),
+        ]
+        self._become(table("x", *zip(shapes)))
+
+
+class LargeGlobalPoolingDataset(Dataset):
+    """The last feature maps of ResNet-50 and MobileNetV2, and large planes."""
+
+    def __init__(self) -> None:
+        shapes = [(1, 2048, 7, 7), (4, 1280, 7, 7), (1, 32, 112, 112), (1, 2, 513, 511), (1, 8, 16, 56, 56)]
+        self._become(table("x", *zip(shapes)))
+
+
+class SmallAdaptivePoolingDataset(Dataset):
+    """Bins that divide the input, that overlap, and that outnumber it."""
+
+    def __init__(self) -> None:
+        self._become(
+            table(
+                "x output_size",
+                ((2, 3, 10), 4),
+                ((1, 2, 8, 12), (4, 3)),
+                ((2, 5, 13, 11), (5, 7)),
+                ((1, 3, 3, 2), (5, 7)),
+                ((2, 9, 64, 64), 1),
+                ((1, 2, 5, 10, 9), (2, 3, 4)),
+            )
+        )
+
+
+class LargeAdaptivePoolingDataset(Dataset):
+    """The adaptive layers of VGG and PSPNet, and of a video network."""
+
+    def __init__(self) -> None:
+        rows = [((1, 512, 14, 14), 7), ((1, 128, 65, 65), 6), ((1, 16, 16, 28, 28), (4, 7, 7))]
+        self._become(table("x output_size", *rows))
+
+
+def draw_pooling(d: Draw) -> dict[str, Any]:
+    return draw_window(d) | d.attrs("divisor", "index")
+
+
+def pooling_grid(d: Draw) -> Iterator[dict[str, Any]]:
+    return (row | d.attrs("divisor", "index") for row in window_grid(d))
+
+
+def draw_global(d: Draw) -> dict[str, Any]:
+    return {"x": d.shape((4, 4, 3, 5))}
+
+
+def draw_adaptive(d: Draw) -> dict[str, Any]:
+    x = d.sizes(d.rank((4, 4, 3, 5)), share=0.3)
+    if d.declared("output_size") is not None:
+        return {"x": x, "output_size": d.attr("output_size", ())}
+    style = d.pick("bins", ("few", "few", "few", "divide", "near", "one"))
+    options = {
+        "few": lambda size: d.between(1, 7 if len(x) < 5 else 4),
+        "divide": lambda size: d.any([count for count in range(1, min(size, 33) + 1) if size % count == 0]),
+        "near": lambda size: max(size + d.between(-2, 1), 1),
+        "one": lambda size: 1,
+    }
+    return {"x": x, "output_size": tuple(map(options[style], x[2:]))}
+
+
+def invalid_windows(row: dict[str, Any]) -> list[dict[str, Any]]:
+    """A window larger than its padded input, and an input with no spatial axis."""
+    return [
+        {"kernel": max(row["x"]) + 40, "auto_pad": "none"},
+        {"x": (*row["x"][:-1], 0), "pads": 0, "auto_pad": "none"},
+    ]

@@ -1,0 +1,102 @@
+"""Feature maps, pooled sizes and counts of boxes for the ROI operators."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from acl_validate.core.errors import UsageError
+from acl_validate.core.shapes import Shape, TensorShape
+from acl_validate.datasets.algebra import Dataset, Row
+from acl_validate.datasets.draw import Draw
+
+
+@dataclass(frozen=True)
+class ROIPoolingLayerInfo:
+    pooled_width: int
+    pooled_height: int
+    spatial_scale: float
+    sampling_ratio: int = 0
+
+    def __str__(self) -> str:
+        ratio = f"~{self.sampling_ratio}" if self.sampling_ratio else ""
+        return f"{self.pooled_width}x{self.pooled_height}~{self.spatial_scale:g}{ratio}"
+
+
+class ROIDataset(Dataset):
+    """Rows that unpack to (shape, info, rois_shape)."""
+
+    def __init__(self) -> None:
+        self._configs: list[Row] = []
+        super().__init__(("In", "Info", "ROIS"), 0, lambda: self._configs)
+
+    def __len__(self) -> int:
+        return len(self._configs)
+
+    def add_config(
+        self, shape: TensorShape | Shape, info: ROIPoolingLayerInfo, rois_shape: TensorShape | Shape
+    ) -> None:
+        if not isinstance(info, ROIPoolingLayerInfo):
+            raise UsageError(f"add_config takes a ROIPoolingLayerInfo, not {info!r}")
+        shape, rois_shape = (s if isinstance(s, TensorShape) else TensorShape(*s[::-1]) for s in (shape, rois_shape))
+        self._configs.append(Row({"In": shape, "Info": info, "ROIS": rois_shape}))
+
+    def _add(self, pooled: int, scale: float, rows: Sequence[tuple[Shape, int]], ratio: int = 0) -> None:
+        for shape, boxes in rows:
+            self.add_config(
+                TensorShape(*shape), ROIPoolingLayerInfo(pooled, pooled, scale, ratio), TensorShape(5, boxes)
+            )
+
+
+class SmallROIDataset(ROIDataset):
+    """The 16 configurations of the Arm Compute Library's dataset of this name."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._add(7, 1 / 4, [((50, 47, 1, 1), 1), ((50, 47, 3, 4), 1), ((50, 47, 3, 1), 10), ((50, 47, 10, 1), 80)])
+        for scale in (1 / 4, 1 / 8, 1 / 16):
+            self._add(7, scale, [((50, 47, 80, 4), 80)])
+            self._add(9, scale, [((50, 47, 3, 1), 40), ((50, 47, 10, 1), 80), ((50, 47, 80, 8), 80)])
+
+
+class LargeROIDataset(ROIDataset):
+    """The box and mask heads of Faster R-CNN and Mask R-CNN."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._add(7, 1 / 16, [((50, 38, 256, 1), 128), ((68, 50, 64, 2), 300)])
+        self._add(14, 1 / 8, [((136, 100, 32, 2), 100)])
+
+
+def roi_columns(row: dict[str, Any]) -> dict[str, Any]:
+    """A row of a ROIDataset under the names that a case file uses. As in ACL, missing axes have size 1."""
+    if "Info" not in row:
+        return row
+    row = dict(row)
+    x, info, rois = row.pop("In").numpy, row.pop("Info"), row.pop("ROIS").numpy
+    return {
+        "x": (1,) * (4 - len(x)) + x,
+        "rois": (1,) * (2 - len(rois)) + rois,
+        "output_size": (info.pooled_height, info.pooled_width),
+        "spatial_scale": info.spatial_scale,
+        "sampling_ratio": info.sampling_ratio or None,
+    } | row
+
+
+def draw_roi(d: Draw) -> dict[str, Any]:
+    batch, channels, height, width, boxes = (min(size, 131) for size in d.sizes(5, share=0.1))
+    row = {
+        "x": (batch, channels, *(size + d.any((0, 3, 6, 11)) * (size < 7) for size in (height, width))),
+        "rois": (boxes + 3 * (boxes < 7) * d.between(0, 1), 5),
+        "output_size": d.per_axis("output_size", (1, 2, 2, 3, 4, 5, 7)),
+        "spatial_scale": d.attr("spatial_scale", (1.0, 1.0, 0.5, 0.25, 0.0625, 0.3, 2.0)),
+        **d.attrs("aligned", "mode", "bins"),
+    }
+    other = "qasymm16" if d.dtype.kind == "quantized" else "same" if d.dtype.name != "float32" else "float32"
+    row["rois_dtype"] = d.attr("rois_dtype", d.declared("rois_dtype") or ("float32", "float32", other, "uint16"))
+    if d.op == "roi_align":
+        row["sampling_ratio"] = d.attr("sampling_ratio", (0, 0, 0, 1, 2, 2, 3, 4))
+    return row
+
+
+def invalid_roi(row: dict[str, Any]) -> list[dict[str, Any]]:
+    return [{"rois": (row["rois"][0], 3)}, {"x": row["x"][1:]}, {"data": "batch_past_end"}, {"data": "batch_negative"}]

@@ -1,0 +1,78 @@
+"""Reductions over sliding windows. They are separable, so they go one axis and one tap at a time."""
+
+import functools
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from acl_validate.core.dtypes import Array
+from acl_validate.core.shapes import Shape
+from acl_validate.signatures.windows import PadPairs, window_counts
+
+
+class Axis(NamedTuple):
+    """The windows along one axis."""
+
+    size: int
+    windows: int
+    kernel: int
+    stride: int
+    before: int
+    after: int
+    dilation: int
+
+    def positions(self) -> Array:
+        """(windows, kernel): where each tap falls in the unpadded input."""
+        starts = np.arange(self.windows) * self.stride - self.before
+        return starts[:, None] + np.arange(self.kernel) * self.dilation
+
+    def taps(self) -> Iterator[tuple[int, slice, slice]]:
+        """Each tap, the windows in which it meets the input, and the elements that it meets there."""
+        for tap in range(self.kernel):
+            offset = tap * self.dilation - self.before
+            first, last = (
+                max(-(offset // self.stride), 0),
+                min((self.size - 1 - offset) // self.stride, self.windows - 1),
+            )
+            if first <= last:
+                start = first * self.stride + offset
+                yield tap, slice(first, last + 1), slice(start, last * self.stride + offset + 1, self.stride)
+
+
+def window_axes(
+    sizes: Shape, kernel: Shape, stride: Shape, pads: PadPairs, dilation: Shape, rounding: str = "floor"
+) -> list[Axis]:
+    counts = window_counts(sizes, kernel, stride, pads, dilation, rounding)
+    return [Axis(w, n, k, s, *p, d) for w, n, k, s, p, d in zip(sizes, counts, kernel, stride, pads, dilation)]
+
+
+def reduce_windows(x: Array, axes: Iterable[Axis], combine: np.ufunc, start: Any) -> Array:
+    """Combine each window's real elements with `start`. Padding takes no part."""
+    for position, axis in enumerate(axes, 2):
+        lead = (slice(None),) * position
+        out = np.full((*x.shape[:position], axis.windows, *x.shape[position + 1 :]), start, x.dtype)
+        if axis.kernel > 4 * axis.windows:  # few long windows: loop over those instead
+            for window, taps in enumerate(axis.positions()):
+                real = x.take(taps[(taps >= 0) & (taps < axis.size)], position)
+                out[(*lead, window)] = combine.reduce(real, position, initial=start)
+        else:
+            for _, windows, elements in axis.taps():
+                part = out[(*lead, windows)]
+                combine(part, x[(*lead, elements)], out=part)
+        x = out
+    return x
+
+
+def count_taps(axes: Iterable[Axis], divisor: str = "valid") -> Array:
+    """Per window: the real elements ("valid"), those and the declared padding ("padded"), or all taps ("kernel")."""
+    return functools.reduce(np.multiply.outer, (_axis_counts(axis, divisor) for axis in axes))
+
+
+@functools.lru_cache(1024)
+def _axis_counts(axis: Axis, divisor: str) -> Array:
+    if divisor == "kernel":
+        return np.full(axis.windows, axis.kernel)
+    low, high = (0, axis.size) if divisor == "valid" else (-axis.before, axis.size + axis.after)
+    positions = axis.positions()
+    return ((positions >= low) & (positions < high)).sum(1)

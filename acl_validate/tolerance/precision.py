@@ -1,0 +1,55 @@
+"""The arithmetic that a kernel is entitled to, from the case's dtype and the kernel's declaration."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from acl_validate.core.dtypes import DTYPES, DType
+
+REFERENCE_U = DTYPES["float64"].u
+
+
+@dataclass(frozen=True)
+class Precision:
+    dtype: DType
+    accumulate: DType | None = None  # as declared
+    input_precision: str | None = None
+    algorithm: str | None = None
+    ulps: float = 0
+    requantize: str = "float"
+    flush: bool = False
+    nan: str = "propagate"  # or "ignore": the reading of NaN that is being tried
+
+    @cached_property
+    def working(self) -> DType:
+        """The float type of single operations: the case's own, and float32 for integers and 8-bit floats."""
+        return self.dtype if self.dtype.kind == "float" and self.dtype.storage.itemsize > 1 else DTYPES["float32"]
+
+    @cached_property
+    def accumulator(self) -> DType:
+        """The float type of sums: as declared, or else float32 or wider."""
+        if self.accumulate is not None and self.accumulate.kind == "float":
+            return self.accumulate
+        return DTYPES["float64" if self.dtype.name == "float64" else "float32"]
+
+    @cached_property
+    def u(self) -> float:
+        """The relative error of one operation, the kernel's and the float64 reference's together."""
+        return self.working.u + REFERENCE_U
+
+    @cached_property
+    def sum_u(self) -> float:
+        """The same for one operation in the accumulator."""
+        return self.accumulator.u + REFERENCE_U
+
+    @property
+    def integer_sums(self) -> bool:
+        """Whether sums are of integers, and so exact. A quantised kernel may declare a float accumulator instead."""
+        return self.dtype.kind != "float" and self.accumulator is not self.accumulate
+
+    def flushes(self, dtype: DType) -> bool:
+        """Whether subnormal numbers of that type may be taken for zero."""
+        return self.flush or dtype.name in ("float32", "float64", "bfloat16")
+
+    def underflow(self, dtype: DType) -> float:
+        """The absolute error of one operation in that type whose result is subnormal."""
+        return dtype.tiny if self.flushes(dtype) else dtype.tiny * dtype.u
