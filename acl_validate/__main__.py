@@ -1,0 +1,5 @@
+import sys
+
+from acl_validate.cli import main
+
+sys.exit(main())

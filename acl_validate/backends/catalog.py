@@ -1,0 +1,51 @@
+"""The backends that have names: bundled and installed ones. Nothing here imports a runtime.
+
+A bundled backend is a subpackage with:
+- `__init__.py`: `TARGET`, and `REQUIRES` (modules of its extra) or `missing()` (what to do first, or None);
+- `adapter.py`: `backend`, with `configure(option)` if it takes `name:option`; or `command()` for a native runner;
+- a module of kernels for each family, and its known failures in `known/*.toml`.
+"""
+
+import importlib
+import importlib.util
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
+
+_HERE = Path(__file__).parent
+
+
+@cache
+def bundled() -> list[str]:
+    return sorted(path.parent.name for path in _HERE.glob("*/adapter.py"))
+
+
+def installed() -> dict[str, "EntryPoint"]:
+    from importlib.metadata import entry_points
+
+    return {point.name: point for point in entry_points(group="acl_validate.backends")}
+
+
+def package(name: str) -> ModuleType:
+    return importlib.import_module(f"{__package__}.{name}")
+
+
+def missing(name: str) -> str | None:
+    """What must be done before a bundled backend can run, or None if it can."""
+    module = package(name)
+    if hasattr(module, "missing"):
+        return module.missing()
+    absent = [required for required in module.REQUIRES if importlib.util.find_spec(required) is None]
+    if not absent:
+        return None
+    return f"needs {' and '.join(absent)}: pip install 'acl-validate[{name}]' (in a clone: pip install '.[{name}]')"
+
+
+def known_files(spec: str) -> list[Path]:
+    """The known failures that ship with the backend that `spec` names."""
+    name = spec.partition(":")[0]
+    return sorted((_HERE / name / "known").glob("*.toml")) if name in bundled() else []

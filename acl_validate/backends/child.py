@@ -1,0 +1,50 @@
+"""The child process: loads a backend and serves it on its standard streams. Its argument is a JSON object."""
+
+import contextlib
+import faulthandler
+import json
+import os
+import sys
+from typing import BinaryIO
+
+from acl_validate.backends import wire
+from acl_validate.backends.backend import Backend
+from acl_validate.backends.execute import execute
+from acl_validate.backends.loading import load
+from acl_validate.core.errors import UsageError
+from acl_validate.core.modules import import_operators
+
+
+def main() -> None:
+    job = json.loads(sys.argv.pop())
+    # The wire moves to private descriptors, so nothing that a kernel prints or reads can touch it.
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    faulthandler.enable(all_threads=False)
+    try:
+        for file in job["ops"]:
+            import_operators(file)
+        backend = load(job["source"])
+        if not isinstance(backend, Backend):
+            os.dup2(requests.fileno(), 0)
+            os.dup2(replies.fileno(), 1)
+            os.execvp(backend[0], backend)
+    except (UsageError, OSError) as error:
+        _send(replies, wire.encode({"type": "error", "message": str(error)}))
+        return
+    _send(replies, wire.encode({"type": "manifest", "protocol": wire.PROTOCOL, **backend._manifest().to_json()}))
+    with contextlib.suppress(EOFError):
+        while True:
+            request, payload = wire.read_frame(requests.read)
+            inputs = wire.split_payload(request["inputs"], payload)
+            _send(replies, wire.encode(*execute(backend._kernels[request["kernel"]], request, inputs)))
+
+
+def _send(stream: BinaryIO, frame: bytes) -> None:
+    stream.write(frame)
+    stream.flush()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,83 @@
+"""Answering one `run` request with a Python kernel."""
+
+import traceback
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from acl_validate.backends.backend import Kernel
+from acl_validate.backends.buffers import Guarded
+from acl_validate.core.dtypes import DTYPES, STORAGE_NAMES, Array
+from acl_validate.core.errors import Unsupported
+
+Answer: TypeAlias = tuple[dict[str, Any], Sequence[Array]]
+
+
+def execute(kernel: Kernel, request: Mapping[str, Any], inputs: Sequence[Array]) -> Answer:
+    takes, view = kernel.declaration.takes, request.get("strided", 0)
+    given = {"dtype": request["dtype"], "layout": request["layout"]}
+    given.update((name, _attribute(value)) for name, value in request["attrs"].items())
+    buffers = {}
+    for position, (item, values) in enumerate(zip(request["inputs"], inputs)):
+        buffers[item["name"]] = buffer = Guarded(values.shape, values.dtype, view and view + position)
+        buffer.array[...] = values
+        buffer.remember()
+        given[item["name"]] = buffer.array
+    outs = []
+    if "out" in takes:
+        outs = [Guarded(o["shape"], DTYPES[o["dtype"]].storage, 0, bytes([o["poison"]])) for o in request["outputs"]]
+        for out in outs:
+            out.remember()
+        given["out"] = outs[0].array if len(outs) == 1 else tuple(out.array for out in outs)
+
+    try:
+        with np.errstate(all="ignore"):
+            returned = kernel.function(**{name: given.get(name) for name in takes})
+    except Unsupported as refusal:
+        return {"type": "unsupported", "message": str(refusal)}, ()
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
+        return {"type": "error", "message": describe(error)}, ()
+
+    for out in outs:
+        if where := out.trespass():
+            return {"type": "memory", "message": f"wrote outside the output, {where}"}, ()
+    for name, buffer in buffers.items():
+        if buffer.changed():
+            where = buffer.trespass()
+            message = f"wrote outside input {name}, {where}" if where else f"modified its input {name}"
+            return {"type": "memory", "message": message}, ()
+    return _result(tuple(out.array for out in outs) if outs else returned, request["outputs"])
+
+
+def _attribute(value: Any) -> Any:
+    if isinstance(value, list):
+        return tuple(map(_attribute, value))
+    return float(value) if value in ("inf", "-inf") else value
+
+
+def _result(returned: object, wanted: Sequence[Mapping[str, Any]]) -> Answer:
+    items = returned if isinstance(returned, tuple) else (returned,)
+    for item in items:
+        if not isinstance(item, np.ndarray | np.generic):
+            what = "None" if item is None else f"a {type(item).__name__}"
+            should = "a NumPy array" if len(wanted) == 1 else f"a tuple of {len(wanted)} NumPy arrays"
+            return {"type": "malformed", "message": f"the kernel returned {what}, not {should}"}, ()
+    arrays = [np.asarray(item) for item in items]
+    outputs = [{"dtype": STORAGE_NAMES.get(a.dtype) or str(a.dtype), "shape": list(a.shape)} for a in arrays]
+    fits = len(arrays) == len(wanted) and all(
+        array.dtype == DTYPES[item["dtype"]].storage and array.shape == tuple(item["shape"])
+        for array, item in zip(arrays, wanted)
+    )
+    return {"type": "result", "outputs": outputs}, arrays if fits else ()
+
+
+def describe(error: BaseException) -> str:
+    """An exception and the line that raised it."""
+    text = " ".join(str(error).split())
+    frames = [f for f in traceback.extract_tb(error.__traceback__)[1:] if not f.filename.startswith("<frozen")]
+    place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
+    return f"{type(error).__name__}{': ' if text else ''}{text[:1000]}{'' if isinstance(error, SyntaxError) else place}"

@@ -1,0 +1,96 @@
+"""Importing the backend that `--backend` names. This runs in the child, unless the run is in-process."""
+
+import importlib
+import os
+import pkgutil
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from acl_validate.backends import catalog
+from acl_validate.backends.backend import Backend
+from acl_validate.backends.execute import describe
+from acl_validate.core.errors import UsageError, unknown
+from acl_validate.core.modules import import_file
+
+_IN_PROCESS = "define it and its kernels at the top level of a module, or pass in_process=True (--in-process)"
+
+
+def load(source: str | Mapping[str, Any]) -> Backend | list[str]:
+    """The backend, or the command of a native runner. `source` is a `--backend` string, or what `locate` gave."""
+    try:
+        return _find(source) if isinstance(source, str) else _find_again(source)
+    except (UsageError, KeyboardInterrupt):
+        raise
+    except BaseException as error:
+        name = source if isinstance(source, str) else source["attribute"]
+        raise UsageError(f"backend {name} failed to import: {describe(error)}") from None
+
+
+def _find(spec: str) -> Backend | list[str]:
+    name, _, option = spec.partition(":")
+    if name in catalog.bundled():
+        return _bundled(name, option)
+    file, _, attribute = spec.rpartition(":") if ".py:" in spec else (spec, "", "backend")
+    if file.endswith(".py"):
+        if not Path(file).is_file():
+            raise UsageError(f"backend file {file} does not exist")
+        return _attribute(import_file(file), attribute, file)
+    if option:
+        sys.path.append(os.getcwd())
+        return _attribute(importlib.import_module(name), option, name)
+    points = catalog.installed()
+    if spec not in points:
+        raise UsageError(unknown("backend", spec, [*catalog.bundled(), *points]))
+    found = points[spec].load()
+    return found if isinstance(found, Backend) else _attribute(found, "backend", points[spec].value)
+
+
+def _bundled(name: str, option: str) -> Backend | list[str]:
+    if problem := catalog.missing(name):
+        raise UsageError(f"backend {name} {problem}")
+    package = catalog.package(name)
+    adapter = importlib.import_module(f"{package.__name__}.adapter")
+    if option:
+        if not hasattr(adapter, "configure"):
+            raise UsageError(f"backend {name} takes no option, but was given {option!r}")
+        adapter.configure(option)
+    if hasattr(adapter, "command"):
+        return adapter.command()
+    for module in pkgutil.iter_modules(package.__path__):
+        importlib.import_module(f"{package.__name__}.{module.name}")
+    return adapter.backend
+
+
+def _attribute(module: object, attribute: str, where: str) -> Backend:
+    found = getattr(module, attribute, None)
+    if not isinstance(found, Backend):
+        raise UsageError(f'{where} has no Backend called `{attribute}`; add `{attribute} = Backend("name")`')
+    return found
+
+
+def locate(backend: Backend) -> dict[str, Any]:
+    """How another process finds this backend again: the modules that built it, and the variable that holds it."""
+    modules = [module for module in backend._modules if os.path.isfile(module.get("__file__") or "")]
+    home = backend._modules[0]
+    attribute = next((name for name, value in home.items() if value is backend), None)
+    # A module that was running long before, such as a test runner's __main__, did not build the backend by import.
+    late = any(module.get("__name__") == "__main__" and module is not home for module in backend._modules)
+    if attribute is None or late or len(modules) < len(backend._modules):
+        raise UsageError(f"a child process cannot find backend {backend.name!r} again: {_IN_PROCESS}")
+    return {
+        "modules": [[module["__name__"], os.path.abspath(module["__file__"])] for module in modules],
+        "attribute": attribute,
+        "path": [os.path.abspath(entry) for entry in sys.path],
+        "kernels": len(backend._kernels),
+    }
+
+
+def _find_again(origin: Mapping[str, Any]) -> Backend:
+    sys.path[:] = dict.fromkeys((*origin["path"], *sys.path))
+    modules = [import_file(file, name) for name, file in origin["modules"]]
+    found = getattr(modules[0], origin["attribute"], None)
+    if not isinstance(found, Backend) or len(found._kernels) != origin["kernels"]:
+        raise UsageError(f"a child process cannot build backend `{origin['attribute']}` again: {_IN_PROCESS}")
+    return found

@@ -1,0 +1,67 @@
+"""The backend, and running a graph of a few nodes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import onnx
+import onnxruntime
+
+from acl_validate.backends.backend import Backend
+from acl_validate.core.dtypes import Array
+from acl_validate.core.errors import Unsupported
+
+backend = Backend("onnxruntime", version=onnxruntime.__version__)
+
+OPSET = 21  # at 22 the runtime has no RoiAlign or GlobalLpPool
+
+onnxruntime.set_default_logger_severity(4)
+_OPTIONS = onnxruntime.SessionOptions()
+_OPTIONS.intra_op_num_threads = _OPTIONS.inter_op_num_threads = 1
+_OPTIONS.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+
+
+class Graph:
+    """Nodes whose inputs are arrays, None for one left out, or the names that earlier nodes returned."""
+
+    def __init__(self, opset: int = OPSET) -> None:
+        self._opset = opset
+        self._nodes: list[Any] = []
+        self._feeds: dict[str, Array] = {}
+
+    def node(self, op_type: str, *inputs: Array | str | None, outputs: int = 1, **attributes: Any) -> Any:
+        """Returns its output's name, or a list if it has several. Attributes that are None are left out."""
+        names = [f"t{len(self._nodes)}_{position}" for position in range(outputs)]
+        given = {name: value for name, value in attributes.items() if value is not None}
+        self._nodes.append(onnx.helper.make_node(op_type, [self._name(item) for item in inputs], names, **given))
+        return names[0] if outputs == 1 else names
+
+    def _name(self, item: Array | str | None) -> str:
+        if item is None or isinstance(item, str):
+            return item or ""
+        name = f"in{len(self._feeds)}"
+        self._feeds[name] = np.asarray(item)
+        return name
+
+    def run(self, outputs: str | Sequence[str]) -> Any:
+        """The named output, or a tuple of several. A type that the runtime has no kernel for is unsupported."""
+        helper, names = onnx.helper, [outputs] if isinstance(outputs, str) else list(outputs)
+        inputs = [
+            helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(array.dtype), array.shape)
+            for name, array in self._feeds.items()
+        ]
+        graph = helper.make_graph(self._nodes, "case", inputs, list(map(helper.make_empty_tensor_value_info, names)))
+        opsets = [helper.make_opsetid("", self._opset), helper.make_opsetid("com.microsoft", 1)]
+        model = helper.make_model(graph, opset_imports=opsets, ir_version=10)
+        try:
+            session = onnxruntime.InferenceSession(model.SerializeToString(), _OPTIONS, ["CPUExecutionProvider"])
+        except onnxruntime.capi.onnxruntime_pybind11_state.NotImplemented as error:
+            raise Unsupported(str(error)) from None
+        results = session.run(names, self._feeds)
+        return results[0] if isinstance(outputs, str) else tuple(results)
+
+
+def run(op_type: str, *inputs: Array | None, outputs: int = 1, opset: int = OPSET, **attributes: Any) -> Any:
+    """One node on its own."""
+    graph = Graph(opset)
+    return graph.run(graph.node(op_type, *inputs, outputs=outputs, **attributes))

@@ -1,0 +1,58 @@
+"""The backend, and moving arrays to and from the device."""
+
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+import torch
+
+from acl_validate.backends.backend import Backend
+from acl_validate.core.dtypes import Array
+from acl_validate.core.errors import UsageError
+
+backend = Backend("torch", version=torch.__version__, nan="propagate")
+
+_device = torch.device("cpu")
+# NumPy has none of these, so they cross as integers of the same width.
+_VIEWED = {
+    np.dtype(ml_dtypes.bfloat16): (torch.bfloat16, np.int16, torch.int16),
+    np.dtype(ml_dtypes.float8_e4m3fn): (torch.float8_e4m3fn, np.int8, torch.int8),
+    np.dtype(ml_dtypes.float8_e5m2): (torch.float8_e5m2, np.int8, torch.int8),
+}
+
+torch.set_grad_enabled(False)
+
+
+def configure(device: str) -> None:
+    global _device
+    try:
+        _device = torch.device(device)
+        torch.zeros(1, device=_device).cpu()
+    except Exception as error:
+        raise UsageError(f"torch cannot use the device {device!r}: {str(error).splitlines()[0]}") from None
+    backend.target = _device.type
+    # The kernels declare full float32 inputs and float32 sums.
+    torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = False
+    torch.backends.cuda.matmul.allow_fp16_reduced_precision_reduction = False
+    torch.backends.cuda.matmul.allow_bf16_reduced_precision_reduction = False
+
+
+def tensor(array: Array | None, layout: str = "NCHW") -> Any:
+    """The array on the device, with its strides. NHWC becomes torch's channels-last view of the same memory."""
+    if array is None:
+        return None
+    if array.dtype in _VIEWED:
+        dtype, carrier, _ = _VIEWED[array.dtype]
+        found = torch.from_numpy(array.view(carrier)).view(dtype)
+    else:
+        found = torch.from_numpy(array)
+    found = found.to(_device)
+    return found.movedim(-1, 1) if layout == "NHWC" and array.ndim > 2 else found
+
+
+def array(result: Any, layout: str = "NCHW") -> Array:
+    result = (result.movedim(1, -1) if layout == "NHWC" and result.ndim > 2 else result).cpu()
+    for storage, (dtype, _, carrier) in _VIEWED.items():
+        if result.dtype == dtype:
+            return result.view(carrier).numpy().view(storage)
+    return result.numpy()

@@ -1,0 +1,48 @@
+"""acl-validate selfcheck"""
+
+import argparse
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--op", action="append", default=[], metavar="GLOB", help="only these operators")
+    parser.add_argument("--kind", action="append", default=[], help="only this kind of fault, or `right`")
+    parser.add_argument("--mode", default="precommit", help="of the right kernels' suite: precommit or nightly")
+    parser.add_argument("--seed", type=int, default=0, metavar="N", help="the first seed")
+    parser.add_argument("--seeds", type=int, default=1, metavar="N", help="how many seeds the right kernels run under")
+    parser.add_argument("-v", "--verbose", action="store_true", help="a line for each kernel")
+
+
+def main(args: argparse.Namespace) -> int:
+    import collections
+
+    from tabulate import tabulate
+
+    from acl_validate.core.errors import UsageError, unknown
+    from acl_validate.runner.plan import Selection
+    from acl_validate.selfcheck.check import check, kernels_of
+    from acl_validate.selfcheck.kernels import KINDS, RIGHT
+    from acl_validate.signatures.registry import family_of
+
+    for kind in set(args.kind) - {RIGHT, *KINDS}:
+        raise UsageError(unknown("kind", kind, (RIGHT, *KINDS)))
+    if args.seeds < 1:
+        raise UsageError("--seeds must be at least 1")
+    verdicts = ("caught", "missed", "right", "false alarm")
+    families: dict[str | None, collections.Counter[str]] = collections.defaultdict(collections.Counter)
+    for op in Selection(args.mode, args.op).operators():
+        for entry in check(op, args.mode, range(args.seed, args.seed + args.seeds), args.kind):
+            families[family_of(op)][entry.verdict] += 1
+            if args.verbose or entry.verdict in ("missed", "false alarm"):
+                print(f"{entry.verdict.upper():11} {op} {entry.name}, after {entry.cases} cases", flush=True)
+            if entry.failure is not None and entry.verdict != "caught":
+                print(f"    {entry.failure.status}: {entry.failure.message}", *entry.failure.notes or (), sep="\n    ")
+                where = f"--backend {kernels_of(op)} --kernel '{entry.name}' --seed {entry.seed}"
+                print(f"    acl-validate repro {entry.failure.id} {where}", flush=True)
+    total = sum(families.values(), collections.Counter[str]())
+    rows = [(family, *(counts[verdict] for verdict in verdicts)) for family, counts in families.items()]
+    print(tabulate(rows, ("family", *verdicts)))
+    print(
+        f"\n{total['caught']} caught, {total['missed']} missed, {total['false alarm']} false alarms "
+        f"({total['right'] + total['false alarm']} right kernels)"
+    )
+    return 1 if total["missed"] or total["false alarm"] else 0 if total else 5

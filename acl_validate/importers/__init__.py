@@ -1,0 +1,1 @@
+"""Cases from outside: case files and ONNX models."""

@@ -1,0 +1,1 @@
+"""Runs cases on a target in its own process, and explains what fails."""

@@ -1,0 +1,16 @@
+"""A result together with the arrays behind it, which are not stored."""
+
+from dataclasses import dataclass, field
+
+from acl_validate.core.dtypes import Array
+from acl_validate.core.result import Result
+from acl_validate.runner.targets import Reply
+from acl_validate.runner.trial import Verdict
+
+
+@dataclass
+class Outcome:
+    result: Result
+    reply: Reply | None = None
+    outputs: list[Array] = field(default_factory=list)  # channel-first
+    verdict: Verdict | None = None

@@ -1,0 +1,147 @@
+"""A watched program that we exchange bytes with, under a deadline and a memory cap."""
+
+import contextlib
+import math
+import os
+import select
+import signal
+import subprocess
+import time
+from collections.abc import Mapping, Sequence
+
+import psutil
+
+_POLL_MS = 20
+_STDERR_KEPT = 2000
+
+# Reading ends when this process closes the pipe or dies in any way, kill -9 included.
+_WATCHDOG = 'read line; kill -s KILL -- "-$0"'
+
+
+class Stalled(Exception):
+    """The deadline passed."""
+
+
+class Bloated(Exception):
+    """Resident memory grew past the cap. The argument is the growth in bytes."""
+
+
+class Process:
+    def __init__(self, command: Sequence[str], environment: Mapping[str, str]) -> None:
+        pipe, nowhere = subprocess.PIPE, subprocess.DEVNULL
+        self._child = subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0, env=environment, start_new_session=True
+        )
+        self._watchdog = subprocess.Popen(
+            ["/bin/sh", "-c", _WATCHDOG, str(self._child.pid)],
+            stdin=pipe,
+            stdout=nowhere,
+            stderr=nowhere,
+            start_new_session=True,
+        )
+        assert self._child.stdin and self._child.stdout and self._child.stderr
+        self._in, self._out, self._err = (
+            s.fileno() for s in (self._child.stdin, self._child.stdout, self._child.stderr)
+        )
+        self._poll = select.poll()
+        for descriptor in (self._in, self._out, self._err):
+            os.set_blocking(descriptor, False)
+        self._poll.register(self._out, select.POLLIN)
+        self._poll.register(self._err, select.POLLIN)
+        self._unsent, self._received, self._stderr = memoryview(b""), bytearray(), b""
+        self._ended = False
+        self._deadline = self._next_check = self._cap = math.inf
+        self._baseline = 0
+
+    def begin(self, data: bytes, seconds: float, memory: float = math.inf) -> None:
+        """Start an exchange: `data` is sent, and the limits hold, while `read` waits for the answer."""
+        now = time.monotonic()
+        self._deadline, self._next_check, self._cap = now + seconds, now + _POLL_MS / 1000, memory
+        self._stderr = b""
+        self._unsent = memoryview(data)
+        if data:
+            self._send()
+            if self._unsent:
+                self._poll.register(self._in, select.POLLOUT)
+
+    def read(self, count: int) -> bytes:
+        """That many bytes, or fewer if the program has ended. Raises Stalled or Bloated."""
+        while len(self._received) < count and not self._ended:
+            self._wait()
+        data = bytes(memoryview(self._received)[:count])
+        del self._received[:count]
+        return data
+
+    def skip_to(self, marker: bytes, most: int) -> None:
+        """Pass over what comes before `marker`, such as a login banner."""
+        while marker not in self._received and len(self._received) < most and not self._ended:
+            self._wait()
+        del self._received[: max(self._received.find(marker), 0)]
+
+    def unread(self) -> bytes:
+        return bytes(self._received[:200])
+
+    def _send(self) -> None:
+        try:
+            self._unsent = self._unsent[os.write(self._in, self._unsent) :]
+        except BlockingIOError:
+            pass
+        except BrokenPipeError:
+            self._unsent = memoryview(b"")
+
+    def _wait(self) -> None:
+        events = self._poll.poll(_POLL_MS)
+        for descriptor, _ in events:
+            if descriptor == self._in:
+                self._send()
+                if not self._unsent:
+                    self._poll.unregister(self._in)
+            elif not (data := os.read(descriptor, 1 << 16)):
+                self._poll.unregister(descriptor)
+                self._ended |= descriptor == self._out
+            elif descriptor == self._out:
+                self._received += data
+            else:
+                self._stderr = (self._stderr + data)[-_STDERR_KEPT:]
+        now = time.monotonic()
+        if now >= self._next_check and not self._ended:
+            self._next_check = now + _POLL_MS / 1000
+            # A process that the program started may hold the pipe open after the program itself is gone.
+            if self._child.poll() is not None and all(descriptor != self._out for descriptor, _ in events):
+                self._ended = not select.select([self._out], [], [], 0)[0]
+            elif now > self._deadline:
+                raise Stalled
+            elif self._cap < math.inf and (growth := self.growth()) > self._cap:
+                raise Bloated(growth)
+
+    def mark_loaded(self) -> None:
+        """Memory counts from here."""
+        self._baseline += self.growth()
+
+    def growth(self) -> int:
+        """Resident memory above the loaded program. Address space is no measure: runtimes map far more."""
+        try:
+            return int(psutil.Process(self._child.pid).memory_info().rss) - self._baseline
+        except psutil.Error:
+            return 0
+
+    def ending(self) -> str:
+        """How the program ended, once its output has."""
+        try:
+            code = self._child.wait(2)
+        except subprocess.TimeoutExpired:
+            return "closed its output"
+        if code >= 0:
+            return f"exited with code {code}"
+        name = signal.Signals(-code).name if -code in set(signal.Signals) else f"signal {-code}"
+        return f"was killed by {name} ({signal.strsignal(-code)})"
+
+    def stop(self) -> str:
+        """Kill the program and all that it started. Returns the end of its standard error in this exchange."""
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._child.pid, signal.SIGKILL)
+        self._watchdog.kill()
+        with contextlib.suppress(BlockingIOError):
+            self._stderr = (self._stderr + os.read(self._err, 1 << 20))[-_STDERR_KEPT:]
+        with self._watchdog, self._child:  # closes the pipes and reaps both
+            return self._stderr.decode(errors="replace").strip()

@@ -1,0 +1,144 @@
+"""Running one case on one kernel. The command line, pytest and the fuzzer all come through here."""
+
+import math
+import traceback
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from acl_validate.core.case import Case
+from acl_validate.core.dtypes import Array
+from acl_validate.core.errors import UsageError
+from acl_validate.core.policies import Policy
+from acl_validate.core.result import Result
+from acl_validate.core.shapes import channels_first, channels_last
+from acl_validate.runner.explain import explain
+from acl_validate.runner.known import KnownFailures
+from acl_validate.runner.outcome import Outcome
+from acl_validate.runner.targets import Reply, Target
+from acl_validate.runner.trial import Trial, Verdict
+from acl_validate.signatures.declaration import Declaration
+from acl_validate.signatures.signature import size
+
+DEFAULT_TIMEOUT = 30.0
+_COST_PER_TIMEOUT = 2e7  # each such amount of work adds the time-out once more
+_MEMORY = 2 << 30
+_MEMORY_PER_OPERATION = 64
+
+# Bytes that `out` is filled with: NaN for floats, and an unlikely integer. A repeated call gets a large finite
+# number instead, since a kernel that reads its output first may ignore NaN.
+_POISON = {"float": 0xFF, "other": 0xA5, "again": 0x7B}
+
+
+def poison(case: Case, position: int) -> int:
+    kind = "float" if case.outputs[position].dtype.kind == "float" else "other"
+    return _POISON["again" if "+again" in case.data else kind]
+
+
+@dataclass
+class Runner:
+    target: Target
+    seed: int = 0
+    timeout: float = DEFAULT_TIMEOUT
+    known: KnownFailures | None = None
+    explains: bool = True
+
+    def run(self, case: Case, kernel: int, tolerance: Policy | None = None) -> Result:
+        """`kernel` is a position in the manifest."""
+        return self.examine(Trial(case, self.seed), kernel, tolerance).result
+
+    def examine(self, trial: Trial, kernel: int, tolerance: Policy | None = None) -> Outcome:
+        case, declaration = trial.case, self.target.manifest.kernels[kernel]
+        policy = tolerance or declaration.tolerance
+        result = new_result(case, declaration.name)
+        result.tolerance = None if policy is None else repr(policy)
+        outcome = Outcome(result)
+        try:
+            with np.errstate(all="ignore"):
+                self._decide(outcome, trial, kernel, policy)
+                if result.failed and not (self.known is not None and self.known.excuse(result, case)):
+                    explain(outcome, trial, declaration, policy, deeply=self.explains)
+        except UsageError:
+            raise
+        except Exception as error:
+            result.status, result.message = "internal", f"{type(error).__name__}: {error}"
+            result.notes = traceback.format_exc().splitlines()[-12:]
+        return outcome
+
+    def _decide(self, outcome: Outcome, trial: Trial, kernel: int, policy: Policy | None) -> None:
+        case, result, declaration = trial.case, outcome.result, self.target.manifest.kernels[kernel]
+        refusal = declaration.refusal(case)
+        if refusal is None and declaration.nan == "unchecked" and trial.has_nan():
+            refusal = 'the input has NaN, and the kernel declares nan="unchecked"'
+        if refusal is not None:
+            result.status, result.message = "unsupported", refusal
+            return
+        reply = None
+        if "+again" in case.data:
+            reply = self._call(case, trial.fixture.inputs(case, f"{trial.seed} first"), kernel, declaration)
+        if reply is None or reply.status is None:
+            reply = self._call(case, trial.inputs, kernel, declaration)
+        outcome.reply = reply
+        result.status, result.message, result.kind = reply.status or "pass", reply.message, reply.kind
+        if case.invalid:
+            if reply.status == "error":
+                result.status, result.message = "pass", f"refused: {reply.message}"
+            elif reply.status in (None, "fail") and reply.kind != "memory":
+                result.status, result.kind, result.message = "fail", "values", "answered an invalid case"
+        elif reply.status is None:
+            outcome.outputs = [channels_first(a) if t.moved else a for a, t in zip(reply.outputs, case.outputs)]
+            outcome.verdict = trial.judge(outcome.outputs, declaration, policy)
+            _record(outcome, outcome.verdict, declaration, case)
+
+    def _call(self, case: Case, inputs: Mapping[str, Array], kernel: int, declaration: Declaration) -> Reply:
+        request: dict[str, Any] = {
+            "type": "run",
+            "kernel": kernel,
+            "op": case.op,
+            "dtype": case.dtype,
+            "layout": case.layout,
+            "attrs": case.attrs,
+            "inputs": [
+                {"name": name, "dtype": t.dtype.name, "shape": t.kernel_shape} for name, t in case.inputs.items()
+            ],
+            "outputs": [
+                {"dtype": t.dtype.name, "shape": t.kernel_shape, "poison": poison(case, position)}
+                for position, t in enumerate(case.outputs)
+            ],
+        }
+        if "+strided" in case.data:
+            request["strided"] = 1 + zlib.crc32(case.id.encode()) % 3
+        arrays = [channels_last(inputs[name]) if t.moved else inputs[name] for name, t in case.inputs.items()]
+        cost = declaration.signature.cost(case)
+        seconds = self.timeout * (1 + cost / _COST_PER_TIMEOUT)
+        return self.target.call(request, arrays, seconds, _MEMORY + _MEMORY_PER_OPERATION * min(cost, 16 * size(case)))
+
+
+def new_result(case: Case, kernel_name: str, status: str = "internal", message: str = "") -> Result:
+    result = Result(case.id, kernel_name, case.op, case.dtype, case.layout, case.attrs, status, message)
+    result.shapes, result.data, result.label, result.size = case.shapes, case.data, case.label or None, size(case)
+    return result
+
+
+def _record(outcome: Outcome, verdict: Verdict, declaration: Declaration, case: Case) -> None:
+    result = outcome.result
+    unchecked = sum(comparison.unchecked for comparison in verdict.comparisons)
+    margin = max(comparison.margin for comparison in verdict.comparisons)
+    result.unchecked, result.margin = unchecked or None, margin if math.isfinite(margin) else None
+    if not verdict.passed:
+        position = verdict.first_failed
+        output, comparison = outcome.outputs[position], verdict.comparisons[position]
+        result.status, result.kind = "fail", "values"
+        result.message = ("" if len(case.outputs) == 1 else f"output {position}: ") + comparison.describe()
+        if "out" in declaration.takes:
+            marker = np.frombuffer(bytes([poison(case, position)]) * output.itemsize, f"u{output.itemsize}")
+            untouched = int((output.view(marker.dtype)[comparison.wrong] == marker).sum())
+            # One byte can equal the poison by chance, but not in half of the wrong elements.
+            if untouched and (output.itemsize > 1 or 2 * untouched > comparison.wrong.sum()):
+                result.kind = "memory"
+                result.message = f"{untouched} elements never written (or read before written); {result.message}"
+    elif unchecked == sum(output.size for output in outcome.outputs):
+        result.status, result.message, result.margin = "unchecked", "no element has an agreed value", None

@@ -1,0 +1,203 @@
+"""Where a kernel is called: in a program of its own, or in this process."""
+
+import json
+import os
+import shlex
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from acl_validate.backends import wire
+from acl_validate.backends.backend import Backend
+from acl_validate.backends.execute import execute
+from acl_validate.backends.loading import load, locate
+from acl_validate.core.dtypes import DTYPES, Array
+from acl_validate.core.errors import UsageError
+from acl_validate.core.shapes import shape_text
+from acl_validate.runner.process import Bloated, Process, Stalled
+from acl_validate.signatures.manifest import Manifest
+
+_LOAD_SECONDS = {"python": 600, "program": 30}
+
+
+@dataclass(frozen=True)
+class Reply:
+    """The outputs of a call, in the kernel's layout; or else the status that ends the case."""
+
+    outputs: Sequence[Array] = ()
+    status: str | None = None
+    message: str = ""
+    kind: str | None = None
+    stderr: str = ""
+    shapes: Sequence[Sequence[int]] = ()  # what came back, when that was the wrong shape
+
+
+class Target:
+    manifest: Manifest
+    isolated = False
+
+    def call(self, request: Mapping[str, Any], inputs: Sequence[Array], seconds: float, memory: float) -> Reply:
+        raise NotImplementedError
+
+    def close(self) -> None:
+        """End the target's process. A later call starts a fresh one."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class InProcess(Target):
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self.manifest = backend._manifest()
+
+    def call(self, request: Mapping[str, Any], inputs: Sequence[Array], seconds: float, memory: float) -> Reply:
+        header, arrays = execute(self._backend._kernels[request["kernel"]], request, inputs)
+        return _interpret(header, b"".join(array.tobytes() for array in arrays), request["outputs"])
+
+
+class Program(Target):
+    """Any program that speaks the wire protocol. It is started again after a crash or a time-out."""
+
+    isolated = True
+
+    def __init__(self, name: str, command: Sequence[str], load_seconds: float) -> None:
+        self._name, self._command, self._load_seconds = name, command, load_seconds
+        self._process: Process | None = None
+        self._hello = self._start()
+        try:
+            self.manifest = Manifest.from_json(self._hello)
+        except UsageError:
+            self.close()
+            raise
+
+    def _start(self) -> dict[str, Any]:
+        try:
+            self._process = process = Process(self._command, os.environ)
+        except OSError as error:
+            raise UsageError(f"backend {self._name} cannot start: {self._command[0]}: {error.strerror}") from None
+        process.begin(b"", self._load_seconds)
+        try:
+            process.skip_to(wire.MAGIC, 1 << 16)
+            hello, _ = wire.read_frame(process.read, 0)
+        except (EOFError, Stalled, wire.ProtocolError) as error:
+            problem = self._problem(error, self._load_seconds)
+            stderr = self._stop()
+            said = f"; its standard error ends: {stderr}" if stderr else ""
+            raise UsageError(f"backend {self._name} cannot start: it {problem}{said}") from None
+        except BaseException:
+            self.close()
+            raise
+        if hello["type"] != "manifest" or hello.get("protocol") != wire.PROTOCOL:
+            self.close()
+            if hello["type"] == "error":
+                raise UsageError(str(hello.get("message")))
+            spoken = f"protocol {hello.get('protocol')!r}" if hello["type"] == "manifest" else "no manifest"
+            raise UsageError(f"backend {self._name} sent {spoken}, but this version speaks protocol {wire.PROTOCOL}")
+        process.mark_loaded()
+        self._calls = 0
+        return hello
+
+    def call(self, request: Mapping[str, Any], inputs: Sequence[Array], seconds: float, memory: float) -> Reply:
+        # What earlier cases left behind, in caches or leaks, must not be charged to this one.
+        if self._process is not None and self._calls % 64 == 63 and self._process.growth() > memory / 2:
+            self.close()
+        if self._process is None and self._start() != self._hello:
+            self.close()
+            raise UsageError(f"backend {self._name} changed its kernels during the run")
+        process = self._process
+        assert process is not None
+        self._calls += 1
+        process.begin(wire.encode(request, inputs), seconds, memory)
+        try:
+            header, payload = wire.read_frame(process.read, wire.payload_size(request["outputs"]))
+            if process.unread():
+                raise wire.ProtocolError("noise after its answer")
+            reply = _interpret(header, payload, request["outputs"])
+        except (EOFError, Stalled, Bloated, wire.ProtocolError) as error:
+            message = f"the process {self._problem(error, seconds)}"
+            return Reply((), "timeout" if isinstance(error, Stalled) else "crash", message, stderr=self._stop())
+        except BaseException:
+            self.close()
+            raise
+        if header.get("exiting"):
+            self.close()
+        return reply
+
+    def _problem(self, error: Exception, seconds: float) -> str:
+        assert self._process is not None
+        if isinstance(error, Stalled):
+            return f"timed out: no answer in {seconds:.3g} s"
+        if isinstance(error, Bloated):
+            return f"was stopped for runaway allocation: its memory grew by {error.args[0] >> 20} MiB"
+        if isinstance(error, EOFError):
+            return self._process.ending()
+        rest = self._process.unread()
+        return f"sent {error}" + (f" and then {rest!r}" if rest and "noise" in str(error) else "")
+
+    def _stop(self) -> str:
+        process, self._process = self._process, None
+        return process.stop() if process is not None else ""
+
+    def close(self) -> None:
+        self._stop()
+
+
+def _interpret(header: Mapping[str, Any], payload: bytes, wanted: Sequence[Mapping[str, Any]]) -> Reply:
+    """Check the count of outputs, then their dtypes, then their shapes."""
+    kind, message = header["type"], str(header.get("message", ""))
+    if kind in ("unsupported", "error"):
+        return Reply(status=kind, message=message)
+    if kind in ("memory", "malformed"):
+        return Reply(status="fail", message=message, kind="memory" if kind == "memory" else "shape")
+    if kind != "result":
+        raise wire.ProtocolError(f"a frame of unknown type {kind[:50]!r}")
+    outputs = header.get("outputs", wanted)
+    if not isinstance(outputs, list) or not all(map(_describes_tensor, outputs)):
+        raise wire.ProtocolError("a result whose outputs are not a list of dtypes and shapes")
+    if len(outputs) != len(wanted):
+        return Reply((), "fail", f"the kernel returned {len(outputs)} outputs, expected {len(wanted)}", "shape")
+    for position, (got, item) in enumerate(zip(outputs, wanted)):
+        which = f"output {position} has the " if len(wanted) > 1 else ""
+        storage = DTYPES[item["dtype"]].storage
+        if got["dtype"] not in DTYPES or DTYPES[got["dtype"]].storage != storage:
+            return Reply((), "fail", f"{which}wrong dtype: got {got['dtype']}, expected {storage.name}", "shape")
+        if list(got["shape"]) != list(item["shape"]):
+            message = f"{which}wrong shape: got {shape_text(got['shape'])}, expected {shape_text(item['shape'])}"
+            return Reply((), "fail", message, "shape", shapes=[output["shape"] for output in outputs])
+    return Reply(wire.split_payload(wanted, payload))
+
+
+def _describes_tensor(item: object) -> bool:
+    return isinstance(item, dict) and isinstance(item.get("dtype"), str) and isinstance(item.get("shape"), list | tuple)
+
+
+def open_target(backend: str | Backend, ops: Sequence[str] = (), *, in_process: bool = False) -> Target:
+    """Start the backend that a `--backend` string names, or a `Backend` object. `ops` are files of operators."""
+    if not isinstance(backend, str | Backend):
+        raise UsageError(f"a backend is a Backend object or a string such as 'mine.py', not {backend!r}")
+    native = isinstance(backend, str) and backend.startswith("exec:")
+    if in_process:
+        loaded = None if native else backend if isinstance(backend, Backend) else load(backend)
+        if not isinstance(loaded, Backend):
+            raise UsageError(f"backend {backend} is a program of its own, and cannot run in this process")
+        return InProcess(loaded)
+    if isinstance(backend, str) and native:
+        try:
+            command = shlex.split(backend.removeprefix("exec:"))
+        except ValueError as error:
+            raise UsageError(f"cannot read the command in {backend}: {error}") from None
+        if not command:
+            raise UsageError("exec: needs a command, such as 'exec:qemu-aarch64 ./runner'")
+        return Program(backend, command, _LOAD_SECONDS["program"])
+    job = {"source": backend if isinstance(backend, str) else locate(backend), "ops": list(ops)}
+    # -P keeps a stray numpy.py in the working folder from being imported; this package may not be installed at all.
+    root = str(Path(__file__).parents[2])
+    start = f"import sys; sys.path.append({root!r}); from acl_validate.backends.child import main; main()"
+    command = [sys.executable, "-P", "-u", "-c", start, json.dumps(job)]
+    return Program(backend if isinstance(backend, str) else backend.name, command, _LOAD_SECONDS["python"])

@@ -1,0 +1,119 @@
+"""A case with its data, and the verdict on a kernel's outputs for it."""
+
+import functools
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from acl_validate.core.case import Case
+from acl_validate.core.dtypes import DTYPES, Array, widen
+from acl_validate.core.policies import Policy
+from acl_validate.fixtures.fixture import find_fixture
+from acl_validate.fixtures.patterns import STATISTICAL
+from acl_validate.signatures.declaration import Declaration
+from acl_validate.tolerance.compare import Comparison, compare
+from acl_validate.tolerance.expected import Expected
+from acl_validate.tolerance.precision import Precision
+from acl_validate.tolerance.rules import Encoding
+
+
+@dataclass(frozen=True)
+class Verdict:
+    precision: Precision
+    expected: Sequence[Expected]
+    comparisons: Sequence[Comparison]
+
+    @property
+    def passed(self) -> bool:
+        return all(comparison.passed for comparison in self.comparisons)
+
+    @property
+    def first_failed(self) -> int:
+        return next(position for position, comparison in enumerate(self.comparisons) if not comparison.passed)
+
+    @property
+    def wrong(self) -> int:
+        return sum(int(comparison.wrong.sum()) for comparison in self.comparisons)
+
+
+@functools.lru_cache(256)
+def precision_of(kernel: Declaration, dtype: str) -> Precision:
+    accumulate = DTYPES[kernel.accumulate] if kernel.accumulate else None
+    nan = "ignore" if kernel.nan == "ignore" else "propagate"
+    options = (kernel.input_precision, kernel.algorithm, kernel.ulps, kernel.requantize, kernel.flush)
+    return Precision(DTYPES[dtype], accumulate, *options, nan)
+
+
+class Trial:
+    """Several kernels can share one, and with it the inputs and the reference's work."""
+
+    def __init__(self, case: Case, seed: int = 0, inputs: Mapping[str, Array] | None = None) -> None:
+        self.case, self.seed, self.fixture = case, seed, find_fixture(case.op)
+        self._inputs = inputs
+        self._expected: dict[Precision, list[Expected]] = {}
+
+    @property
+    def inputs(self) -> Mapping[str, Array]:
+        if self._inputs is None:
+            self._inputs = self.fixture.inputs(self.case, self.seed)
+        return self._inputs
+
+    def expected(self, precision: Precision) -> list[Expected]:
+        if precision not in self._expected:
+            self._expected[precision] = self.fixture.expect(self.case, self.inputs, precision)
+        return self._expected[precision]
+
+    def _floats(self) -> dict[str, Array]:
+        return {name: widen(a) for name, a in self.inputs.items() if self.case.inputs[name].dtype.kind == "float"}
+
+    def has_nan(self) -> bool:
+        return any(np.isnan(array).any() for array in self._floats().values())
+
+    def judge(self, outputs: Sequence[Array], kernel: Declaration, policy: Policy | None = None) -> Verdict:
+        """`outputs` are channel-first. A kernel that leaves NaN open must keep to one reading throughout the case."""
+        verdict = self.judge_as(outputs, precision_of(kernel, self.case.dtype), policy)
+        if verdict.passed or kernel.nan in ("propagate", "ignore") or verdict.precision.dtype.kind != "float":
+            return verdict
+        if not any(np.isnan(expected.value).any() for expected in verdict.expected):
+            return verdict
+        other = self.judge_as(outputs, replace(verdict.precision, nan="ignore"), policy)
+        return other if other.passed or other.wrong < verdict.wrong else verdict
+
+    def judge_as(self, outputs: Sequence[Array], precision: Precision, policy: Policy | None = None) -> Verdict:
+        expected = self.expected(precision)
+        statistical = self.case.pattern in STATISTICAL and not self.case.captures
+        comparisons = [
+            compare(
+                outputs,
+                position,
+                item,
+                self.encoding(position),
+                precision,
+                policy=policy,
+                statistical=statistical,
+                more=self._flushed(position, precision) if policy is None else (),
+            )
+            for position, item in enumerate(expected)
+        ]
+        return Verdict(precision, expected, comparisons)
+
+    def encoding(self, position: int) -> Encoding:
+        case, dtype = self.case, self.case.outputs[position].dtype
+        if dtype.kind != "quantized":
+            return Encoding(dtype)
+        alike = {name: tensor.dtype for name, tensor in case.inputs.items() if tensor.dtype.name == case.dtype}
+        scales = ((case.attrs.get(f"{name}_scale", 0), kind) for name, kind in (alike | {"out": dtype}).items())
+        reach = sum(float(np.max(scale)) * (kind.max - kind.min) for scale, kind in scales)
+        return Encoding(dtype, case.attrs["out_scale"], case.attrs["out_zero_point"], reach)
+
+    def _flushed(self, position: int, precision: Precision) -> Iterator[Expected]:
+        """The result if subnormal inputs are taken for zero."""
+        inputs, changed = dict(self.inputs), False
+        for name, values in self._floats().items():
+            dtype = self.case.inputs[name].dtype
+            subnormal = (values != 0) & (np.abs(values) < dtype.tiny)
+            if precision.flushes(dtype) and subnormal.any():
+                inputs[name], changed = np.where(subnormal, values * 0, values).astype(dtype.storage), True
+        if changed:
+            yield self.fixture.expect(self.case, inputs, precision)[position]

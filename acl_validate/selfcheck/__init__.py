@@ -1,0 +1,1 @@
+"""The suite checks itself: it must catch every seeded fault, and pass every right kernel."""

@@ -1,0 +1,81 @@
+"""Running the suite on the seeded kernels."""
+
+import importlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from acl_validate.core.result import Result
+from acl_validate.fixtures.suite import suite
+from acl_validate.runner.runner import Runner
+from acl_validate.runner.targets import open_target
+from acl_validate.runner.trial import Trial
+from acl_validate.selfcheck.kernels import RIGHT, Seeded
+from acl_validate.signatures.registry import family_of
+
+_TIMEOUT = 5.0
+
+
+@dataclass
+class Entry:
+    """How one seeded kernel fared."""
+
+    op: str
+    name: str
+    cases: int = 0  # how many it ran
+    failure: Result | None = None  # the case that caught it, or the first false alarm
+    seed: int = 0
+
+    @property
+    def kind(self) -> str:
+        return self.name.partition("/")[0]
+
+    @property
+    def verdict(self) -> str:
+        if self.kind == RIGHT:
+            return "false alarm" if self.failure is not None or not self.cases else "right"
+        # A faulty kernel that raises is broken, not subtly wrong, unless an access out of bounds is its fault.
+        counts = self.failure is not None and (
+            self.failure.status == "fail" or (self.kind == "bounds" and self.failure.failed)
+        )
+        return "caught" if counts else "missed"
+
+
+def kernels_of(op: str) -> str:
+    """The `--backend` string of the seeded kernels of an operator's family."""
+    return f"{__package__}.kernels.{family_of(op)}:backend"
+
+
+def check(op: str, mode: str, seeds: Sequence[int], kinds: Sequence[str] = ()) -> Iterator[Entry]:
+    """Right kernels run the whole suite of `mode`, under each seed; faulty ones run precommit until it catches them."""
+    spec = kernels_of(op)
+    backend: Seeded = importlib.import_module(spec.partition(":")[0]).backend
+    with open_target(backend, in_process=True) as target:
+        kernels = target.manifest.kernels
+        for group in (group for group in backend.groups if kernels[group[0]].op == op):
+            entries = {position: Entry(op, kernels[position].name) for position in group}
+            entries = {position: entry for position, entry in entries.items() if entry.kind in (kinds or [entry.kind])}
+            right = {position: entry for position, entry in entries.items() if entry.kind == RIGHT}
+            # What may crash gets a process of its own; the rest is quicker without.
+            risky = {position: entry for position, entry in entries.items() if entry.name.startswith("bounds/crash")}
+            others = {position: entries[position] for position in entries.keys() - right.keys() - risky.keys()}
+            _run(Runner(target, explains=False), right, mode, seeds)
+            _run(Runner(target, explains=False), others, "precommit", seeds[:1])
+            if risky:
+                with open_target(spec) as child:
+                    _run(Runner(child, timeout=_TIMEOUT, explains=False), risky, "precommit", seeds[:1])
+            yield from entries.values()
+
+
+def _run(runner: Runner, entries: dict[int, Entry], mode: str, seeds: Sequence[int]) -> None:
+    left = dict(entries)
+    for case in suite(runner.target.manifest.kernels[min(left)], mode) if left else ():
+        for seed in seeds:
+            trial = Trial(case, seed)
+            for position, entry in list(left.items()):
+                result = runner.examine(trial, position).result
+                entry.cases += result.status != "unsupported"
+                if result.failed or result.status == "internal":
+                    entry.failure, entry.seed = result, seed
+                    del left[position]
+        if not left:
+            return
