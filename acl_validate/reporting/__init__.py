@@ -1,0 +1,1 @@
+"""Results in; tables, Markdown, JUnit, HTML, CSV and JSON out."""

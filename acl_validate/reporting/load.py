@@ -1,0 +1,130 @@
+"""Reading a run's folder."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from acl_validate.core.errors import UsageError
+from acl_validate.core.result import FORMAT, STATUSES, Finding, Header, Result
+
+RESULTS, FINDINGS = "results.jsonl", "findings.jsonl"
+
+_T = TypeVar("_T")
+_Types = Mapping[str, type | tuple[type, ...]]
+
+_RESULT: _Types = {
+    **dict.fromkeys(("id", "kernel_name", "op", "dtype", "layout", "status", "message"), str),
+    "attrs": dict,
+}
+_RESULT_OPTIONAL: _Types = {
+    **dict.fromkeys(("data", "label", "tolerance", "kind", "cause", "values", "actual_status", "reason", "host"), str),
+    **{"margin": (int, float), "size": int, "unchecked": int, "repeatable": bool},
+    **{"shapes": dict, "heatmap": dict, "notes": list, "known": list},
+}
+_HEADER: _Types = {
+    **{"versions": dict, "platform": str, "started": str, "seed": int, "selection": dict},
+    **{"backend": dict, "repro_args": list, "planned": int, "plan": str},
+}
+
+
+def read_results(folder: Path) -> tuple[Header, Iterator[Result]]:
+    """The header, and the results one at a time. A last line that was cut short is passed over."""
+    path = _results_file(Path(folder))
+    lines = _lines(path)
+    first = next(lines, None)
+    if first is None:
+        raise UsageError(f"{path} is empty: the run ended before it wrote its header")
+    found = first[1].get("format")
+    if type(found) is int and found > FORMAT:
+        raise UsageError(f"{path} has format {found}, newer than this version reads ({FORMAT}); upgrade acl-validate")
+    header = _build(_header, path, *first)
+    return header, (_build(_result, path, number, line) for number, line in lines)
+
+
+def read_findings(folder: Path) -> list[Finding]:
+    path = _results_file(Path(folder)).with_name(FINDINGS)
+    return [_build(_finding, path, number, line) for number, line in _lines(path)] if path.exists() else []
+
+
+def _results_file(folder: Path) -> Path:
+    return folder if folder.is_file() else folder / RESULTS
+
+
+def _refuse(constant: str) -> None:
+    raise ValueError(f"{constant} is not JSON")
+
+
+_decode = json.JSONDecoder(parse_constant=_refuse).decode
+
+
+def _lines(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+    try:
+        with path.open("rb") as stream:
+            for number, raw in enumerate(stream, 1):
+                if raw.isspace():
+                    continue
+                try:
+                    line = _decode(raw.decode().removeprefix("\ufeff"))
+                except (ValueError, RecursionError):
+                    if not raw.endswith(b"\n"):
+                        return
+                    line = None
+                if not isinstance(line, dict):
+                    raise UsageError(f"{path}, line {number} is damaged: it is not a JSON object")
+                yield number, line
+    except FileNotFoundError:
+        raise UsageError(f"no results in {path.parent}: {path.name} is missing") from None
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from None
+
+
+def _build(build: Callable[[dict[str, Any]], _T], path: Path, number: int, line: dict[str, Any]) -> _T:
+    try:
+        return build(line)
+    except UsageError as error:
+        raise UsageError(f"{path}, line {number} is damaged: {error}") from None
+
+
+def _check(line: Mapping[str, Any], required: _Types, optional: _Types) -> None:
+    for name, kind in required.items():
+        _expect(isinstance(line.get(name), kind), name)
+    for name in line.keys() & optional.keys():
+        _expect(line[name] is None or isinstance(line[name], optional[name]), name)
+
+
+def _expect(condition: object, name: str) -> None:
+    if not condition:
+        raise UsageError(f"`{name}` is missing or has a wrong value")
+
+
+def _list_of(kind: type, values: object) -> bool:
+    return isinstance(values, list) and all(isinstance(value, kind) for value in values)
+
+
+def _header(line: dict[str, Any]) -> Header:
+    _expect(line.get("format") == FORMAT, "format")
+    _check(line, _HEADER, {"shard": list})
+    header = Header.from_json(line)
+    shard, kernels = header.shard, header.backend.get("kernels", [])
+    _expect(shard is None or (_list_of(int, shard) and len(shard) == 2 and 1 <= shard[0] <= shard[1]), "shard")
+    _expect(_list_of(str, header.repro_args), "repro_args")
+    _expect(isinstance(header.backend.get("name"), str) and _list_of(dict, kernels), "backend")
+    _expect(all(isinstance(k.get("op"), str) and _list_of(str, k.get("dtypes")) for k in kernels), "backend")
+    _expect(_list_of(dict, header.known), "known")
+    _expect(isinstance(header.catalog, dict) and all(_list_of(str, v) for v in header.catalog.values()), "catalog")
+    return header
+
+
+def _result(line: dict[str, Any]) -> Result:
+    _check(line, _RESULT, _RESULT_OPTIONAL)
+    result = Result.from_json(line)
+    _expect(result.status in STATUSES, "status")
+    _expect(result.notes is None or _list_of(str, result.notes), "notes")
+    _expect(result.known is None or _list_of(int, result.known), "known")
+    return result
+
+
+def _finding(line: dict[str, Any]) -> Finding:
+    _check(line, {"origin": str, "result": dict}, {})
+    return Finding(line["origin"], _result(line["result"]))

@@ -1,0 +1,86 @@
+"""Whether some folders make up one whole run."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from acl_validate.core.result import Header
+from acl_validate.reporting.text import counted
+
+_MOST_NAMED = 20
+
+
+@dataclass
+class Part:
+    """One folder of a run."""
+
+    folder: Path
+    header: Header
+    found: int = 0  # results in it
+    repeated: int = 0  # those of them that came before, here or in an earlier folder
+
+    @property
+    def shard(self) -> tuple[int, int]:
+        index, total = self.header.shard or (1, 1)
+        return index, total
+
+    @property
+    def name(self) -> str:
+        return f"shard {self.shard[0]}/{self.shard[1]} ({self.folder})" if self.header.shard else str(self.folder)
+
+
+def backend_title(header: Header) -> str:
+    return f"{header.backend['name']} {header.backend.get('version') or ''}".strip()
+
+
+def selection_text(header: Header) -> str:
+    chosen = sorted((name, value) for name, value in header.selection.items() if value)
+    return " ".join(f"{name}={value if isinstance(value, str) else json.dumps(value)}" for name, value in chosen)
+
+
+_MUST_AGREE: dict[str, Callable[[Header], object]] = {
+    "seeds": lambda header: header.seed,
+    "backends": lambda header: f"{backend_title(header)} on {header.backend.get('target', 'cpu')}",
+    "selections": selection_text,
+    "shard counts": lambda header: (header.shard or (1, 1))[1],
+}
+
+
+def find_problems(parts: Sequence[Part], *, lone_shard: bool) -> list[str]:
+    mixes = [mix for what, read in _MUST_AGREE.items() for mix in _mix(parts, what, read)]
+    # A plan follows from the rest, so it is news only when they agree.
+    problems = mixes or list(_mix(parts, "plans (the kernels, case files or versions differ)", lambda h: h.plan))
+    if not problems:
+        problems += _repeats(parts)
+    if not lone_shard and len({part.shard[1] for part in parts}) == 1:
+        total, present = parts[0].shard[1], {part.shard[0] for part in parts}
+        missing = islice((index for index in range(1, total + 1) if index not in present), _MOST_NAMED)
+        problems += [f"shard {index}/{total} is missing" for index in missing]
+        if total - len(present) > _MOST_NAMED:
+            problems.append(
+                f"{counted(total - len(present) - _MOST_NAMED, 'more shard is', 'more shards are')} missing"
+            )
+    for part in parts:
+        if part.found < part.header.planned:
+            problems.append(f"{part.name} is unfinished: {part.found:,} of {counted(part.header.planned, 'case')}")
+    return problems
+
+
+def _mix(parts: Sequence[Part], what: str, read: Callable[[Header], object]) -> Iterator[str]:
+    first: dict[object, Path] = {}
+    for part in parts:
+        first.setdefault(read(part.header), part.folder)
+    if len(first) > 1:
+        yield f"mixed {what}: " + "; ".join(f"{value} in {folder}" for value, folder in first.items())
+
+
+def _repeats(parts: Sequence[Part]) -> Iterator[str]:
+    first: dict[tuple[int, int], Part] = {}
+    for part in parts:
+        earlier = first.setdefault(part.shard, part)
+        if earlier is not part:
+            yield f"{earlier.name} is repeated in {part.folder}; each case is counted once"
+        elif part.repeated:
+            yield f"{part.name} has {counted(part.repeated, 'repeated case')}; each is counted once"

@@ -1,0 +1,167 @@
+"""What a run found, gathered in one pass over its results."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from acl_validate.core import strict_json
+from acl_validate.core.result import FAILURES, Header, Result
+from acl_validate.reporting.groups import Group, Grouper
+from acl_validate.reporting.load import read_findings, read_results
+from acl_validate.reporting.shards import Part, backend_title, find_problems
+
+
+@dataclass
+class Cell:
+    """The tally of some cases."""
+
+    counts: Counter[str] = field(default_factory=Counter)
+    margin: float | None = None  # the largest share of its allowed error that a passing case used
+
+    def add(self, status: str, margin: float | None, count: int = 1) -> None:
+        self.counts[status] += count
+        if status == "pass" and margin is not None:
+            self.margin = max(margin, self.margin or 0)
+
+    def merge(self, other: "Cell") -> None:
+        for status, count in other.counts.items():
+            self.add(status, other.margin, count)
+
+    @property
+    def failed(self) -> int:
+        return sum(self.counts[status] for status in FAILURES)
+
+
+@dataclass
+class KnownEntry:
+    """An entry of a known-failures file, and how many cases it excused."""
+
+    fields: dict[str, Any]
+    count: int = 0
+
+    @property
+    def source(self) -> str:
+        return str(self.fields.get("source", "?"))
+
+    @property
+    def reason(self) -> str:
+        return str(self.fields.get("reason", "")).strip()
+
+    @property
+    def ops(self) -> str:
+        ops = self.fields.get("op", "")
+        return ", ".join(map(str, ops)) if isinstance(ops, list) else str(ops)
+
+
+@dataclass
+class Summary:
+    parts: list[Part] = field(default_factory=list)
+    total: Cell = field(default_factory=Cell)
+    cells: defaultdict[tuple[str, str, str], Cell] = field(default_factory=lambda: defaultdict(Cell))
+    """By operator, dtype and layout."""
+    unchecked_elements: int = 0
+    tolerances: Counter[tuple[str, str]] = field(default_factory=Counter)
+    """Cases judged by an explicit policy, by kernel and policy."""
+    known: list[KnownEntry] = field(default_factory=list)
+    """The entries that excused something."""
+    stale: list[KnownEntry] = field(default_factory=list)
+    groups: list[Group] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    """Why these folders are not one whole run."""
+
+    @classmethod
+    def of(cls, folders: Sequence[Path], *, lone_shard: bool = False) -> Self:
+        """`lone_shard` is for a run's own closing table, where the other shards are not missing but elsewhere."""
+        summary = cls()
+        groupers: dict[object, Grouper] = {}
+        entries: dict[str, KnownEntry] = {}
+        seen: set[int] = set()
+        for folder in folders:
+            header, results = read_results(folder)
+            summary.parts.append(part := Part(Path(folder), header))
+            grouper = groupers.setdefault(_identity(header), Grouper(header.repro_args))
+            grouper.expect(read_findings(folder))
+            known = [entries.setdefault(strict_json.dumps(entry), KnownEntry(entry)) for entry in header.known]
+            for result in _unseen(part, results, seen):
+                summary._count(result, known)
+                grouper.add(result)
+        summary.groups = [group for grouper in groupers.values() for group in grouper.finish()]
+        summary.problems = find_problems(summary.parts, lone_shard=lone_shard)
+        summary.known = [entry for entry in entries.values() if entry.count]
+        if not summary.problems and not summary.header.filtered and len(summary.parts) == summary.parts[0].shard[1]:
+            summary.stale = [entry for entry in entries.values() if not entry.count and summary._could_match(entry)]
+        return summary
+
+    def _count(self, result: Result, known: Sequence[KnownEntry]) -> None:
+        self.total.add(result.status, result.margin)
+        self.cells[result.op, result.dtype, result.layout].add(result.status, result.margin)
+        self.unchecked_elements += result.unchecked or 0
+        if result.tolerance and result.status != "unsupported":
+            self.tolerances[result.kernel_name, result.tolerance] += 1
+        for position in result.known or ():
+            if 0 <= position < len(known):
+                known[position].count += 1
+
+    def _could_match(self, entry: KnownEntry) -> bool:
+        """Only a run with negative cases can tell that an entry about invalid input is stale."""
+        return bool(self.header.selection.get("negative")) or "invalid" not in str(entry.fields.get("data", ""))
+
+    @property
+    def header(self) -> Header:
+        return self.parts[0].header
+
+    @property
+    def title(self) -> str:
+        return ", ".join(dict.fromkeys(backend_title(part.header) for part in self.parts))
+
+    @property
+    def counts(self) -> Counter[str]:
+        return self.total.counts
+
+    def tally(self, width: int) -> dict[tuple[str, ...], Cell]:
+        """The cells by operator (1), by dtype too (2), or by layout too (3), sorted."""
+        merged: dict[tuple[str, ...], Cell] = {}
+        for key in sorted(self.cells):
+            merged.setdefault(key[:width], Cell()).merge(self.cells[key])
+        return merged
+
+    def results(self) -> Iterator[tuple[Header, Result]]:
+        """The results that were counted, read again. What a live run has written since is left out."""
+        seen: set[int] = set()
+        for part in self.parts:
+            counted = (result for _, result in zip(range(part.found), read_results(part.folder)[1]))
+            for result in _unseen(Part(part.folder, part.header), counted, seen):
+                yield part.header, result
+
+    def exit_code(self, strict_known: bool = False) -> int:
+        if self.counts["internal"]:
+            return 3
+        if self.total.failed or self.problems or (strict_known and self.stale):
+            return 1
+        return 0 if self.counts["pass"] or self.counts["known"] else 5
+
+    def verdict(self, strict_known: bool = False) -> str:
+        """The exit code, in a word or two."""
+        code = self.exit_code(strict_known)
+        if code == 1 and not self.total.failed:
+            return "INCOMPLETE" if self.problems else "STALE KNOWN FAILURES"
+        return {0: "PASSED", 1: "FAILED", 3: "INTERNAL ERROR", 5: "NOTHING VALIDATED"}[code]
+
+
+def _identity(header: Header) -> object:
+    """Under another backend or seed, the same key is another case."""
+    return backend_title(header), str(header.backend.get("target")), header.seed
+
+
+def _unseen(part: Part, results: Iterator[Result], seen: set[int]) -> Iterator[Result]:
+    identity = _identity(part.header)
+    for result in results:
+        part.found += 1
+        digest = hash((identity, result.key))
+        if digest in seen:
+            part.repeated += 1
+        else:
+            seen.add(digest)
+            yield result

@@ -1,0 +1,83 @@
+"""The closing table, and the failures under it."""
+
+import textwrap
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+
+from tabulate import tabulate
+
+from acl_validate.core.result import STATUSES
+from acl_validate.reporting.failure import describe_group
+from acl_validate.reporting.shards import selection_text
+from acl_validate.reporting.summary import Cell, Summary
+from acl_validate.reporting.text import counted, one_line
+
+
+def render(summary: Summary, strict_known: bool = False) -> str:
+    blocks = [one_line(f"{summary.title}: {run_text(summary)}")]
+    if summary.cells:
+        blocks.append(grid(*tally_rows(summary, summary.tally(3)), labels=3))
+    for title, items in remarks(summary).items():
+        wrapped = (textwrap.fill(item, 120, initial_indent="  ", subsequent_indent="      ") for item in items)
+        blocks.append("\n".join([f"{title}:", *wrapped]))
+    blocks += map(describe_group, summary.groups)
+    closing = [f"PROBLEM  {one_line(problem)}" for problem in summary.problems]
+    blocks.append("\n".join([*closing, f"{summary.verdict(strict_known)}  {totals(summary)}"]))
+    return "\n\n".join(blocks)
+
+
+def grid(headers: Sequence[str], rows: Sequence[Sequence[str]], *, labels: int, style: str = "simple") -> str:
+    """The first `labels` columns are names and the rest are figures."""
+    align = ["left"] * labels + ["right"] * (len(headers) - labels)
+    return tabulate(rows, headers, tablefmt=style, disable_numparse=True, colalign=align if rows else None)
+
+
+def run_text(summary: Summary) -> str:
+    header, (index, total) = summary.header, summary.parts[0].shard
+    shards = f", shard {index}/{total}" if len(summary.parts) == 1 else f", {len(summary.parts)} folders"
+    return f"{selection_text(header)} seed={header.seed} on {header.platform}".strip() + (shards if total > 1 else "")
+
+
+def tally_rows(summary: Summary, cells: Mapping[tuple[str, ...], Cell]) -> tuple[list[str], list[list[str]]]:
+    """Headers and rows, the total last. Statuses that the run never met get no column."""
+    width = len(next(iter(cells)))
+    statuses = [status for status in STATUSES if summary.counts[status] or status in ("pass", "fail")]
+    rows = [
+        [
+            *map(one_line, key),
+            str(cell.counts.total()),
+            *(str(cell.counts[status] or ".") for status in statuses),
+            "" if cell.margin is None else f"{cell.margin:.2f}",
+        ]
+        for key, cell in (*cells.items(), (("total", "", "")[:width], summary.total))
+    ]
+    return [*("operator", "dtype", "layout")[:width], "cases", *statuses, "margin"], rows
+
+
+def counts_text(counts: Counter[str]) -> str:
+    return ", ".join(f"{counts[status]:,} {status}" for status in STATUSES if counts[status])
+
+
+def totals(summary: Summary) -> str:
+    text = f"{counted(summary.counts.total(), 'case')}: {counts_text(summary.counts)}".removesuffix(": ")
+    if summary.unchecked_elements:
+        text += f"; {counted(summary.unchecked_elements, 'element')} with no agreed value left unchecked"
+    return text
+
+
+def remarks(summary: Summary) -> dict[str, list[str]]:
+    """What qualifies the verdict, under headings."""
+    sections: dict[str, Iterable[str]] = {
+        "Explicit tolerances, in place of the derived bound": (
+            f"{kernel}: {policy} on {counted(count, 'case')}"
+            for (kernel, policy), count in sorted(summary.tolerances.items())
+        ),
+        "Known failures": (
+            f"{entry.ops} ({entry.source}), {counted(entry.count, 'case')}: {entry.reason}" for entry in summary.known
+        ),
+        "Stale known failures, which matched nothing": (
+            f"{entry.ops} ({entry.source}): {entry.reason}" for entry in summary.stale
+        ),
+    }
+    listed = {title: [one_line(" ".join(item.split())) for item in items] for title, items in sections.items()}
+    return {title: items for title, items in listed.items() if items}
