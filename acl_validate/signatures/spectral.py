@@ -1,0 +1,37 @@
+"""The discrete Fourier transform."""
+
+import math
+
+from acl_validate.core.errors import require
+from acl_validate.core.shapes import Shape, shape_text
+from acl_validate.signatures.attributes import Flag, Ints
+from acl_validate.signatures.registry import define
+from acl_validate.signatures.signature import Signature
+
+
+def _transformed(x: Shape, axes: Shape, inverse: bool, onesided: bool) -> Shape:
+    require(len(x) >= 2 and x[-1] in (1, 2), f"x must be (..., 2), or (..., 1) if it is real, not {shape_text(x)}")
+    inside = all(-len(x) <= axis < len(x) - 1 and axis != -1 for axis in axes)
+    require(axes and inside, f"axes must name axes of {shape_text(x)} other than the last")
+    require(len({axis % len(x) for axis in axes}) == len(axes), "axes must not repeat")
+    shape = [*x[:-1], 2]
+    if onesided:
+        require(x[-1] == 1 and not inverse, "onesided needs a real x and a forward transform")
+        shape[axes[-1]] = x[axes[-1]] // 2 + 1
+    return tuple(shape)
+
+
+# The last axis holds (real, imaginary), or the real part alone; the result is always (..., 2).
+define(
+    Signature(
+        "fft",
+        ["x"],
+        {
+            "axes": Ints((-2,)),  # counted among all the axes of x, as in ONNX, so -2 is the innermost that can be
+            "inverse": Flag(False),  # it also divides by the number of points
+            "onesided": Flag(False),  # keeps the first n // 2 + 1 outputs along the last of `axes`
+        },
+        output=_transformed,
+        work=lambda x: 4 * math.prod(x),
+    )
+)
