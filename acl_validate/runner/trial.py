@@ -64,6 +64,10 @@ class Trial:
             self._expected[precision] = self.fixture.expect(self.case, self.inputs, precision)
         return self._expected[precision]
 
+    def ideal(self, precision: Precision) -> list[Array]:
+        """The reference's outputs, rounded to their types."""
+        return [self.encoding(position).encode(item.value) for position, item in enumerate(self.expected(precision))]
+
     def _floats(self) -> dict[str, Array]:
         return {name: widen(a) for name, a in self.inputs.items() if self.case.inputs[name].dtype.kind == "float"}
 

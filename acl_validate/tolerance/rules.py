@@ -31,6 +31,15 @@ class Encoding:
     zero_point: int = 0
     reach: float = 0.0
 
+    def encode(self, value: Array) -> Array:
+        """The reference's result as this output would best hold it."""
+        if self.dtype.kind == "float":
+            return self.dtype.round(value.astype(np.float64))
+        if value.dtype.kind == "f":
+            codes = np.rint(np.nan_to_num(value) / self.scale) + self.zero_point
+            value = np.clip(codes, self.dtype.min, self.dtype.max)
+        return np.asarray(value).astype(self.dtype.storage)
+
 
 def derived(
     actual: Array, value: Array, error: Array, step: Array | None, encoding: Encoding, precision: Precision
@@ -108,22 +117,16 @@ def _integer_distance(actual: Array, value: Array) -> Array:
 
 
 def explicit(actual: Array, value: Array, encoding: Encoding, policy: Policy) -> Check:
-    dtype = encoding.dtype
+    dtype, rounded = encoding.dtype, encoding.encode(value)
     if dtype.kind == "float":
-        rounded = dtype.round(value.astype(np.float64))
         got, value = actual.astype(np.float64), rounded.astype(np.float64)
-        distance = np.abs(got - value)
+        distance, same = np.abs(got - value), (got == value) | (np.isnan(got) & np.isnan(value))
         if isinstance(policy, Ulp):
             apart = _integer_distance(_ordinals(actual), _ordinals(rounded))
             ulp = np.where((apart > 0) & np.isfinite(distance), distance / apart, dtype.spacing(value))
-            same = (got == value) | (np.isnan(got) & np.isnan(value))
             return Check(same | (np.isfinite(distance) & (apart <= policy.limit)), value, distance, policy.limit * ulp)
-        same = (got == value) | (np.isnan(got) & np.isnan(value))
     else:
-        if value.dtype.kind == "f":
-            codes = np.rint(np.nan_to_num(value) / encoding.scale) + encoding.zero_point
-            value = np.clip(codes, dtype.min, dtype.max).astype(dtype.storage)
-        distance = _integer_distance(actual, value)
+        value, distance = rounded, _integer_distance(actual, rounded)
         same = distance == 0
     allowed = np.zeros(value.shape)
     if isinstance(policy, Relative):
