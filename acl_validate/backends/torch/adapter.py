@@ -8,7 +8,7 @@ import torch
 
 from acl_validate.backends.backend import Backend
 from acl_validate.core.dtypes import Array
-from acl_validate.core.errors import UsageError
+from acl_validate.core.errors import Unsupported, UsageError
 
 backend = Backend("torch", version=torch.__version__, nan="propagate")
 
@@ -50,7 +50,15 @@ def tensor(array: Array | None, layout: str = "NCHW") -> Any:
     return found.movedim(-1, 1) if layout == "NHWC" and array.ndim > 2 else found
 
 
+def quantized(array: Array, scale: float, zero_point: int, layout: str = "NCHW") -> Any:
+    """The codes as a quantised tensor. `array` turns one back into its codes."""
+    if _device.type != "cpu":
+        raise Unsupported("torch's quantised kernels are for the CPU")
+    return torch._make_per_tensor_quantized_tensor(tensor(array, layout), scale, zero_point)
+
+
 def array(result: Any, layout: str = "NCHW") -> Array:
+    result = result.int_repr() if result.is_quantized else result
     result = (result.movedim(1, -1) if layout == "NHWC" and result.ndim > 2 else result).cpu()
     for storage, (dtype, _, carrier) in _VIEWED.items():
         if result.dtype == dtype:
