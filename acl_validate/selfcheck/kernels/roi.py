@@ -157,15 +157,15 @@ def roi_pool(x: Array, rois: Array, output_size: Any, spatial_scale: float, bins
 
 @backend.variants(
     "roi_pool",
-    name="2x2",
+    name="3x3",
     dtypes=["float32"],
-    only={"output_size": [2]},
+    only={"output_size": [3]},
     strided=True,
     faults={"output": a.OUTPUT_FAULTS, "bounds": a.BOUNDS_FAULTS, "strides": a.STRIDE_FAULTS},
 )
 def roi_pool_into(x: Array, rois: Array, spatial_scale: float, out: Array, variant: str) -> None:
     a.through_memory(
-        lambda x: roi_pool(x, rois, (2, 2), spatial_scale, "caffe", "plain"), x, out, variant, spatial_scale
+        lambda x: roi_pool(x, rois, (3, 3), spatial_scale, "caffe", "plain"), x, out, variant, spatial_scale
     )
 
 
