@@ -2,7 +2,8 @@
 
 A bundled backend is a subpackage with:
 - `__init__.py`: `TARGET`, and `REQUIRES` (modules of its extra) or `missing()` (what to do first, or None);
-- `adapter.py`: `backend`, with `configure(option)` if it takes `name:option`; or `command()` for a native runner;
+- `adapter.py`: `backend`, with `configure(option)` if it takes `name:option`; or, where `__init__.py` sets
+  `NATIVE`, `command()`, which gives the runner's command line;
 - a module of kernels for each family, and its known failures in `known/*.toml`.
 """
 

@@ -8,8 +8,8 @@ import sys
 from typing import BinaryIO
 
 from acl_validate.backends import wire
-from acl_validate.backends.backend import Backend
 from acl_validate.backends.execute import execute
+from acl_validate.backends.library import names_library, open_library
 from acl_validate.backends.loading import load
 from acl_validate.core.errors import UsageError
 from acl_validate.core.modules import import_operators
@@ -21,15 +21,13 @@ def main() -> None:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    faulthandler.enable(all_threads=False)
     try:
+        if isinstance(job["source"], str) and names_library(job["source"]):
+            sys.exit(open_library(job["source"])(requests.fileno(), replies.fileno()))
+        faulthandler.enable(all_threads=False)
         for file in job["ops"]:
             import_operators(file)
         backend = load(job["source"])
-        if not isinstance(backend, Backend):
-            os.dup2(requests.fileno(), 0)
-            os.dup2(replies.fileno(), 1)
-            os.execvp(backend[0], backend)
     except (UsageError, OSError) as error:
         _send(replies, wire.encode({"type": "error", "message": str(error)}))
         return

@@ -3,9 +3,11 @@
 import importlib
 import os
 import pkgutil
+import shlex
 import sys
 from collections.abc import Mapping
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from acl_validate.backends import catalog
@@ -17,8 +19,24 @@ from acl_validate.core.modules import import_file
 _IN_PROCESS = "define it and its kernels at the top level of a module, or pass in_process=True (--in-process)"
 
 
-def load(source: str | Mapping[str, Any]) -> Backend | list[str]:
-    """The backend, or the command of a native runner. `source` is a `--backend` string, or what `locate` gave."""
+def runner_command(spec: str) -> list[str] | None:
+    """The command, if the `--backend` string names a program of its own. Nothing heavy is imported to find out."""
+    name, _, option = spec.partition(":")
+    if spec.startswith("exec:"):
+        try:
+            command = shlex.split(option)
+        except ValueError as error:
+            raise UsageError(f"cannot read the command in {spec}: {error}") from None
+        if not command:
+            raise UsageError("exec: needs a command, such as 'exec:qemu-aarch64 ./runner'")
+        return [os.path.expanduser(command[0]), *command[1:]]
+    if name in catalog.bundled() and getattr(catalog.package(name), "NATIVE", False):
+        return _adapter(name, option).command()
+    return None
+
+
+def load(source: str | Mapping[str, Any]) -> Backend:
+    """A Python backend. `source` is a `--backend` string, or what `locate` gave."""
     try:
         return _find(source) if isinstance(source, str) else _find_again(source)
     except (UsageError, KeyboardInterrupt):
@@ -28,7 +46,7 @@ def load(source: str | Mapping[str, Any]) -> Backend | list[str]:
         raise UsageError(f"backend {name} failed to import: {describe(error)}") from None
 
 
-def _find(spec: str) -> Backend | list[str]:
+def _find(spec: str) -> Backend:
     name, _, option = spec.partition(":")
     if name in catalog.bundled():
         return _bundled(name, option)
@@ -42,22 +60,28 @@ def _find(spec: str) -> Backend | list[str]:
         return _attribute(importlib.import_module(name), option, name)
     points = catalog.installed()
     if spec not in points:
+        if Path(spec).suffix in (".c", ".cc", ".cpp", ".cxx"):
+            raise UsageError(f"backend {spec} is a source file: build it, and name the shared library")
+        if Path(spec).is_file():
+            raise UsageError(f"backend {spec} is no .py file or shared library; for a program, use 'exec:{spec}'")
         raise UsageError(unknown("backend", spec, [*catalog.bundled(), *points]))
     found = points[spec].load()
     return found if isinstance(found, Backend) else _attribute(found, "backend", points[spec].value)
 
 
-def _bundled(name: str, option: str) -> Backend | list[str]:
+def _adapter(name: str, option: str) -> ModuleType:
     if problem := catalog.missing(name):
         raise UsageError(f"backend {name} {problem}")
-    package = catalog.package(name)
-    adapter = importlib.import_module(f"{package.__name__}.adapter")
+    adapter = importlib.import_module(f"{catalog.package(name).__name__}.adapter")
     if option:
         if not hasattr(adapter, "configure"):
             raise UsageError(f"backend {name} takes no option, but was given {option!r}")
         adapter.configure(option)
-    if hasattr(adapter, "command"):
-        return adapter.command()
+    return adapter
+
+
+def _bundled(name: str, option: str) -> Backend:
+    adapter, package = _adapter(name, option), catalog.package(name)
     for module in pkgutil.iter_modules(package.__path__):
         importlib.import_module(f"{package.__name__}.{module.name}")
     return adapter.backend

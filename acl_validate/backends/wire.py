@@ -21,6 +21,14 @@ class ProtocolError(Exception):
     """Bytes that are not a valid frame."""
 
 
+class Noise(ProtocolError):
+    """Bytes where a frame, or nothing, should be. `start` holds those that have been read."""
+
+    def __init__(self, message: str, start: bytes = b"") -> None:
+        super().__init__(message)
+        self.start = start
+
+
 def encode(header: Mapping[str, Any], arrays: Sequence[Array] = ()) -> bytes:
     text = strict_json.dumps(header).encode()
     prefix = PREFIX.pack(MAGIC, len(text), sum(array.nbytes for array in arrays))
@@ -33,7 +41,7 @@ def read_frame(read: Callable[[int], bytes], max_payload: float = math.inf) -> t
     if not prefix:
         raise EOFError
     if not MAGIC.startswith(prefix):
-        raise ProtocolError(f"noise in place of a frame, starting {prefix!r}")
+        raise Noise("noise in place of a frame", prefix)
     prefix += _exactly(read, PREFIX.size - len(prefix))
     _, header_size, payload_size = PREFIX.unpack(prefix)
     if header_size > MAX_HEADER or payload_size > max_payload:
@@ -60,8 +68,9 @@ def payload_size(descriptions: Sequence[Mapping[str, Any]]) -> int:
 
 def split_payload(descriptions: Sequence[Mapping[str, Any]], payload: bytes) -> list[Array]:
     """Read-only arrays over a payload."""
-    if len(payload) != payload_size(descriptions):
-        raise ProtocolError(f"a short frame ({len(payload)} bytes of payload, not {payload_size(descriptions)})")
+    if len(payload) != (size := payload_size(descriptions)):
+        kind = "a short" if len(payload) < size else "an oversized"
+        raise ProtocolError(f"{kind} frame ({len(payload)} bytes of payload, not {size})")
     arrays, offset = [], 0
     for item in descriptions:
         arrays.append(np.ndarray(item["shape"], DTYPES[item["dtype"]].storage, payload, offset))

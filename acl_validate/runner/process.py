@@ -49,7 +49,8 @@ class Process:
         self._poll.register(self._out, select.POLLIN)
         self._poll.register(self._err, select.POLLIN)
         self._unsent, self._received, self._stderr = memoryview(b""), bytearray(), b""
-        self._ended = False
+        self.ended = False
+        self.heard = 0  # bytes of output in this exchange
         self._deadline = self._next_check = self._cap = math.inf
         self._baseline = 0
 
@@ -57,8 +58,11 @@ class Process:
         """Start an exchange: `data` is sent, and the limits hold, while `read` waits for the answer."""
         now = time.monotonic()
         self._deadline, self._next_check, self._cap = now + seconds, now + _POLL_MS / 1000, memory
-        self._stderr = b""
+        self._stderr, self.heard = b"", 0
         self._unsent = memoryview(data)
+        # A program may have answered the last request without reading all of it.
+        with contextlib.suppress(KeyError):
+            self._poll.unregister(self._in)
         if data:
             self._send()
             if self._unsent:
@@ -66,7 +70,7 @@ class Process:
 
     def read(self, count: int) -> bytes:
         """That many bytes, or fewer if the program has ended. Raises Stalled or Bloated."""
-        while len(self._received) < count and not self._ended:
+        while len(self._received) < count and not self.ended:
             self._wait()
         data = bytes(memoryview(self._received)[:count])
         del self._received[:count]
@@ -74,7 +78,7 @@ class Process:
 
     def skip_to(self, marker: bytes, most: int) -> None:
         """Pass over what comes before `marker`, such as a login banner."""
-        while marker not in self._received and len(self._received) < most and not self._ended:
+        while marker not in self._received and len(self._received) < most and not self.ended:
             self._wait()
         del self._received[: max(self._received.find(marker), 0)]
 
@@ -98,17 +102,18 @@ class Process:
                     self._poll.unregister(self._in)
             elif not (data := os.read(descriptor, 1 << 16)):
                 self._poll.unregister(descriptor)
-                self._ended |= descriptor == self._out
+                self.ended |= descriptor == self._out
             elif descriptor == self._out:
                 self._received += data
+                self.heard += len(data)
             else:
                 self._stderr = (self._stderr + data)[-_STDERR_KEPT:]
         now = time.monotonic()
-        if now >= self._next_check and not self._ended:
+        if now >= self._next_check and not self.ended:
             self._next_check = now + _POLL_MS / 1000
             # A process that the program started may hold the pipe open after the program itself is gone.
             if self._child.poll() is not None and all(descriptor != self._out for descriptor, _ in events):
-                self._ended = not select.select([self._out], [], [], 0)[0]
+                self.ended = not select.select([self._out], [], [], 0)[0]
             elif now > self._deadline:
                 raise Stalled
             elif self._cap < math.inf and (growth := self.growth()) > self._cap:

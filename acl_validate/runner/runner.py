@@ -89,8 +89,12 @@ class Runner:
             elif reply.status in (None, "fail") and reply.kind != "memory":
                 result.status, result.kind, result.message = "fail", "values", "answered an invalid case"
         elif reply.status is None:
-            outcome.outputs = [channels_first(a) if t.moved else a for a, t in zip(reply.outputs, case.outputs)]
-            outcome.verdict = trial.judge(outcome.outputs, declaration, policy)
+            for outputs in (reply.outputs, reply.second_run)[: 2 if reply.second_run else 1]:
+                outcome.outputs = [channels_first(a) if t.moved else a for a, t in zip(outputs, case.outputs)]
+                outcome.verdict = trial.judge(outcome.outputs, declaration, policy)
+                if not outcome.verdict.passed:
+                    break
+            assert outcome.verdict is not None
             _record(outcome, outcome.verdict, declaration, case)
 
     def _call(self, case: Case, inputs: Mapping[str, Array], kernel: int, declaration: Declaration) -> Reply:

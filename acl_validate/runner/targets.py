@@ -2,23 +2,24 @@
 
 import json
 import os
-import shlex
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
 from acl_validate.backends import wire
 from acl_validate.backends.backend import Backend
 from acl_validate.backends.execute import execute
-from acl_validate.backends.loading import load, locate
+from acl_validate.backends.library import names_library
+from acl_validate.backends.loading import load, locate, runner_command
 from acl_validate.core.dtypes import DTYPES, Array
 from acl_validate.core.errors import UsageError
 from acl_validate.core.shapes import shape_text
 from acl_validate.runner.process import Bloated, Process, Stalled
 from acl_validate.signatures.manifest import Manifest
 
+_MESSAGE_KEPT = 4000
 _LOAD_SECONDS = {"python": 600, "program": 30}
 
 
@@ -32,6 +33,7 @@ class Reply:
     kind: str | None = None
     stderr: str = ""
     shapes: Sequence[Sequence[int]] = ()  # what came back, when that was the wrong shape
+    second_run: Sequence[Array] = ()  # the outputs of another run on the same inputs, where they differ
 
 
 class Target:
@@ -96,7 +98,7 @@ class Program(Target):
         if hello["type"] != "manifest" or hello.get("protocol") != wire.PROTOCOL:
             self.close()
             if hello["type"] == "error":
-                raise UsageError(str(hello.get("message")))
+                raise UsageError(str(hello.get("message") or f"backend {self._name} cannot start, and gave no reason"))
             spoken = f"protocol {hello.get('protocol')!r}" if hello["type"] == "manifest" else "no manifest"
             raise UsageError(f"backend {self._name} sent {spoken}, but this version speaks protocol {wire.PROTOCOL}")
         process.mark_loaded()
@@ -115,9 +117,9 @@ class Program(Target):
         self._calls += 1
         process.begin(wire.encode(request, inputs), seconds, memory)
         try:
-            header, payload = wire.read_frame(process.read, wire.payload_size(request["outputs"]))
+            header, payload = wire.read_frame(process.read, 2 * wire.payload_size(request["outputs"]))
             if process.unread():
-                raise wire.ProtocolError("noise after its answer")
+                raise wire.Noise("noise after its answer")
             reply = _interpret(header, payload, request["outputs"])
         except (EOFError, Stalled, Bloated, wire.ProtocolError) as error:
             message = f"the process {self._problem(error, seconds)}"
@@ -125,20 +127,22 @@ class Program(Target):
         except BaseException:
             self.close()
             raise
-        if header.get("exiting"):
-            self.close()
-        return reply
+        return replace(reply, stderr=self._stop()) if header.get("exiting") else reply
 
     def _problem(self, error: Exception, seconds: float) -> str:
-        assert self._process is not None
+        process = self._process
+        assert process is not None
         if isinstance(error, Stalled):
-            return f"timed out: no answer in {seconds:.3g} s"
+            silence = f"timed out: no answer in {seconds:.3g} s"
+            return f"{silence}, after a short frame or noise ({process.heard} bytes)" if process.heard else silence
         if isinstance(error, Bloated):
             return f"was stopped for runaway allocation: its memory grew by {error.args[0] >> 20} MiB"
         if isinstance(error, EOFError):
-            return self._process.ending()
-        rest = self._process.unread()
-        return f"sent {error}" + (f" and then {rest!r}" if rest and "noise" in str(error) else "")
+            return process.ending()
+        problem = f"sent {error}"
+        if isinstance(error, wire.Noise):
+            problem += f": {(error.start + process.unread()).decode(errors='replace')!r}"
+        return f"{problem}, and {process.ending()}" if process.ended else problem
 
     def _stop(self) -> str:
         process, self._process = self._process, None
@@ -150,7 +154,7 @@ class Program(Target):
 
 def _interpret(header: Mapping[str, Any], payload: bytes, wanted: Sequence[Mapping[str, Any]]) -> Reply:
     """Check the count of outputs, then their dtypes, then their shapes."""
-    kind, message = header["type"], str(header.get("message", ""))
+    kind, message = header["type"], str(header.get("message", ""))[:_MESSAGE_KEPT]
     if kind in ("unsupported", "error"):
         return Reply(status=kind, message=message)
     if kind in ("memory", "malformed"):
@@ -170,31 +174,30 @@ def _interpret(header: Mapping[str, Any], payload: bytes, wanted: Sequence[Mappi
         if list(got["shape"]) != list(item["shape"]):
             message = f"{which}wrong shape: got {shape_text(got['shape'])}, expected {shape_text(item['shape'])}"
             return Reply((), "fail", message, "shape", shapes=[output["shape"] for output in outputs])
-    return Reply(wire.split_payload(wanted, payload))
+    runs = header.get("runs", 1)
+    if type(runs) is not int or runs not in (1, 2):
+        raise wire.ProtocolError("a result whose runs is neither 1 nor 2")
+    arrays = wire.split_payload([*wanted] * runs, payload)
+    return Reply(arrays[: len(wanted)], second_run=arrays[len(wanted) :])
 
 
 def _describes_tensor(item: object) -> bool:
-    return isinstance(item, dict) and isinstance(item.get("dtype"), str) and isinstance(item.get("shape"), list | tuple)
+    if not (isinstance(item, dict) and isinstance(item.get("dtype"), str)):
+        return False
+    return isinstance(item.get("shape"), list | tuple) and all(type(size) is int for size in item["shape"])
 
 
 def open_target(backend: str | Backend, ops: Sequence[str] = (), *, in_process: bool = False) -> Target:
     """Start the backend that a `--backend` string names, or a `Backend` object. `ops` are files of operators."""
     if not isinstance(backend, str | Backend):
         raise UsageError(f"a backend is a Backend object or a string such as 'mine.py', not {backend!r}")
-    native = isinstance(backend, str) and backend.startswith("exec:")
+    command = runner_command(backend) if isinstance(backend, str) else None
     if in_process:
-        loaded = None if native else backend if isinstance(backend, Backend) else load(backend)
-        if not isinstance(loaded, Backend):
-            raise UsageError(f"backend {backend} is a program of its own, and cannot run in this process")
-        return InProcess(loaded)
-    if isinstance(backend, str) and native:
-        try:
-            command = shlex.split(backend.removeprefix("exec:"))
-        except ValueError as error:
-            raise UsageError(f"cannot read the command in {backend}: {error}") from None
-        if not command:
-            raise UsageError("exec: needs a command, such as 'exec:qemu-aarch64 ./runner'")
-        return Program(backend, command, _LOAD_SECONDS["program"])
+        if isinstance(backend, str) and (command is not None or names_library(backend)):
+            raise UsageError(f"backend {backend} is native code, and cannot run in this process")
+        return InProcess(backend if isinstance(backend, Backend) else load(backend))
+    if command is not None:
+        return Program(str(backend), command, _LOAD_SECONDS["program"])
     job = {"source": backend if isinstance(backend, str) else locate(backend), "ops": list(ops)}
     # -P keeps a stray numpy.py in the working folder from being imported; this package may not be installed at all.
     root = str(Path(__file__).parents[2])
