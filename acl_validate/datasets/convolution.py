@@ -1,0 +1,200 @@
+"""Shapes, windows and channel groupings for convolution and its transpose."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from acl_validate.core.shapes import Shape
+from acl_validate.datasets.algebra import Dataset, make, table, zip_
+from acl_validate.datasets.draw import BLOCKS, FEW, LANES, Draw
+from acl_validate.datasets.layers import LONG_SUM_DATA, draw_fused, draw_weights_dtype, grid_data
+from acl_validate.datasets.windows import draw_window, window_grid
+from acl_validate.signatures.windows import extent
+
+Row = dict[str, Any]
+
+_COLUMNS = "x weights stride pads dilation groups"
+_GROUPINGS = ("dense", "dense", "dense", "depthwise", "depthwise", "multiplier", "grouped")
+_MOST_PRODUCTS = 400_000  # in a drawn row
+
+
+class SmallConvolutionDataset(Dataset):
+    """1-D to 3-D; dense, grouped and depthwise; then sums of 16 to 4,608 products on data that shows lost bits."""
+
+    def __init__(self) -> None:
+        shapes = table(
+            _COLUMNS,
+            ((2, 3, 21), (4, 3, 5), 2, ((1, 2),), 1, 1),
+            ((1, 4, 130), (4, 1, 31), 1, 15, 1, 4),
+            ((1, 3, 9, 9), (4, 3, 3, 3), 1, 0, 1, 1),
+            ((2, 5, 13, 11), (7, 5, 3, 2), (2, 1), ((1, 0), (0, 1)), 1, 1),
+            ((1, 3, 23, 27), (9, 3, 7, 7), 2, 3, 1, 1),
+            ((1, 3, 35, 31), (5, 3, 11, 11), 4, 2, 1, 1),
+            ((1, 3, 32, 48), (17, 3, 16, 16), 16, 0, 1, 1),
+            ((2, 19, 14, 18), (19, 1, 3, 3), 1, 1, 1, 19),
+            ((1, 5, 12, 11), (15, 1, 5, 5), 2, 2, 1, 5),
+            ((2, 12, 11, 13), (9, 4, 3, 3), 1, 2, 2, 3),
+            ((3, 17, 6, 7), (33, 17, 1, 1), 1, 0, 1, 1),
+            ((1, 4, 5, 6, 7), (6, 2, 3, 2, 3), (1, 2, 2), (1, 0, 1), (1, 2, 1), 2),
+        )
+        long_sums = table(
+            "x weights",
+            *(((2, depth, 3, 3), (7, depth, 1, 1)) for depth in (16, 64, 257, 1024, 4096)),
+            *(((1, depth, 6, 6), (5, depth, 3, 3)) for depth in (2, 8, 33, 131, 512)),
+            ((2, 67, 24), (5, 67, 16)),
+            ((1, 40, 4, 4, 5), (5, 40, 3, 3, 3)),
+        )
+        self._become(shapes + _with_bias(shapes) + long_sums * LONG_SUM_DATA)
+
+
+class LargeConvolutionDataset(Dataset):
+    """The distinct layers of ResNet-50 and MobileNetV2 at 224 x 224, a patch embedding, and 1-D and 3-D layers."""
+
+    def __init__(self) -> None:
+        layers = dict.fromkeys((*_resnet50(), *_mobilenet_v2()))
+        rows = [((1, c, size, size), (m, c // g, k, k), s, k // 2, 1, g) for c, size, m, k, s, g in layers]
+        rows += [((1, 3, 224, 224), (192, 3, 16, 16), 16, 0, 1, 1), ((1, 128, 33, 33), (64, 128, 3, 3), 1, 6, 6, 1)]
+        others = [((2, 80, 1500), (96, 80, 3), 2, 1, 1, 1), ((1, 16, 8, 28, 28), (32, 16, 3, 3, 3), 1, 1, 1, 1)]
+        dataset = table(_COLUMNS, *rows, *others)
+        # Each layer has a bias, as it does once batch norm is folded in. A few run without, for kernels that take none.
+        self._become(_with_bias(dataset) + table(_COLUMNS, *rows[::4]))
+
+
+def _resnet50() -> Iterator[tuple[int, ...]]:
+    """(channels, size, outputs, kernel, stride, groups)"""
+    yield 3, 224, 64, 7, 2, 1
+    channels, size = 64, 56
+    for width, stride in ((64, 1), (128, 2), (256, 2), (512, 2)):
+        yield from ((channels, size, width, 1, 1, 1), (width, size, width, 3, stride, 1))
+        yield channels, size, 4 * width, 1, stride, 1
+        channels, size = 4 * width, size // stride
+        yield from ((width, size, channels, 1, 1, 1), (channels, size, width, 1, 1, 1), (width, size, width, 3, 1, 1))
+
+
+def _mobilenet_v2() -> Iterator[tuple[int, ...]]:
+    yield from ((3, 224, 32, 3, 2, 1), (32, 112, 32, 3, 1, 32), (32, 112, 16, 1, 1, 1))
+    channels, size = 16, 112
+    for outputs, strides in ((24, (2, 1)), (32, (2, 1)), (64, (2, 1)), (96, (1, 1)), (160, (2, 1)), (320, (1,))):
+        for stride in strides:
+            wide = 6 * channels
+            yield from ((channels, size, wide, 1, 1, 1), (wide, size, wide, 3, stride, wide))
+            channels, size = outputs, size // stride
+            yield wide, size, outputs, 1, 1, 1
+    yield 320, 7, 1280, 1, 1, 1
+
+
+class SmallTransposedConvolutionDataset(Dataset):
+    """Windows that overlap, that tile, and that leave gaps; then long sums."""
+
+    def __init__(self) -> None:
+        shapes = table(
+            _COLUMNS + " output_padding",
+            ((2, 3, 9), (3, 4, 5), 2, ((1, 2),), 1, 1, 1),
+            ((1, 3, 5, 5), (3, 2, 3, 3), 1, 0, 1, 1, 0),
+            ((2, 5, 6, 7), (5, 3, 4, 4), 2, 1, 1, 1, 0),
+            ((1, 17, 4, 9), (17, 9, 2, 2), 2, 0, 1, 1, 0),
+            ((1, 6, 5, 4), (6, 2, 3, 2), (2, 3), (1, 0), 1, 3, (1, 2)),
+            ((1, 7, 6, 5), (7, 1, 3, 3), 1, 1, 2, 7, 0),
+            ((1, 4, 3, 4, 5), (4, 3, 3, 2, 3), (1, 2, 2), (1, 0, 1), 1, 1, (0, 1, 0)),
+        )
+        long_sums = table("x weights", *(((1, depth, 4, 4), (depth, 5, 2, 2)) for depth in (4, 67, 1024)))
+        self._become(shapes + _with_bias(shapes, transposed=True) + long_sums * LONG_SUM_DATA)
+
+
+class LargeTransposedConvolutionDataset(Dataset):
+    """Upsampling layers of the kind in U-Net, DCGAN and a vocoder."""
+
+    def __init__(self) -> None:
+        self._become(
+            table(
+                "x weights stride pads",
+                ((1, 256, 28, 28), (256, 128, 2, 2), 2, 0),
+                ((2, 256, 8, 8), (256, 128, 4, 4), 2, 1),
+                ((1, 128, 200), (128, 64, 16), 8, 4),
+            )
+        )
+
+
+def _with_bias(dataset: Dataset, *, transposed: bool = False) -> Dataset:
+    outputs = [row["weights"][1] * row["groups"] if transposed else row["weights"][0] for row in dataset]
+    return zip_(dataset, make("bias", zip(outputs)))
+
+
+def draw_convolution(d: Draw) -> Row:
+    window = draw_window(d, share=0.7)
+    x, taps = window["x"], math.prod(window["kernel"])
+    room = _MOST_PRODUCTS // (math.prod(x) * taps)
+    long = d.pick("long outputs", (False, False, True)) and room >= LANES[0]
+    return _layer(d, window, d.size("outputs", min(room, BLOCKS[-1])) if long else d.any(FEW))
+
+
+def convolution_grid(d: Draw) -> Iterator[Row]:
+    """Every small window; then the common windows, with two axes at a time straddling vector and tile widths."""
+    for window in window_grid(d):
+        del window["rounding"]
+        yield grid_data(d) | _layer(d, window, d.any(FEW))
+    if not any(map(d.takes_rank, (3, 4, 5))):
+        return
+    strides = d.declared("stride") or (1, 2)
+    groupings = ("dense", "depthwise") if d.declared("groups") is None else ("dense", "dense")
+    # The axes are the outputs, the channels, the first spatial axis and the last.
+    pairs = itertools.combinations((0, 1, 2, -1), 2)
+    for k, stride, grouping, pair in itertools.product((1, 3, 3, 5), strides, groupings, list(pairs)):
+        sizes = [d.any(FEW), d.any(FEW), *(k + d.between(0, 3) for _ in range(d.axes))]
+        wide = d.any(pair)
+        for axis in pair:
+            sizes[axis] = d.any(BLOCKS[:8] if axis == wide and d.any((True, False)) else LANES)
+        pads = d.any(d.declared("pads") or (0, k // 2, k // 2))
+        window = {"x": (d.any((1, 1, 2)), *sizes[1:]), "kernel": (k,) * d.axes, "stride": stride, "pads": pads}
+        yield grid_data(d) | _layer(d, window, sizes[0], grouping)
+
+
+def _layer(d: Draw, window: Row, outputs: int, grouping: str | None = None) -> Row:
+    """Gives a window its weights, with about that many output channels, and all else that a layer has."""
+    row, (batch, channels, *sizes) = dict(window), window["x"]
+    kernel = row.pop("kernel")
+    if (declared := d.declared("groups")) is not None:
+        groups = d.pick("groups", declared)
+    else:
+        grouping = grouping or d.pick("grouping", _GROUPINGS)
+        channels = channels if grouping == "dense" else max(channels, 2)
+        groups = {"dense": 1, "grouped": d.any((2, 2, 3, 4))}.get(grouping, channels)
+    inputs, each = -(-channels // groups), -(-outputs // groups)
+    if grouping == "grouped":
+        inputs = max(inputs, 2)
+    elif grouping in ("depthwise", "multiplier"):
+        each = 1 if grouping == "depthwise" else d.any((2, 2, 3, 4, 9) if channels < BLOCKS[0] else (2,))
+    row |= {"x": (batch, inputs * groups, *sizes), "weights": (each * groups, inputs, *kernel), "groups": groups}
+    if d.op == "conv_transpose":
+        row |= _transposed(d, row, kernel) | {"weights": (inputs * groups, each, *kernel)}
+    return row | {"bias": (each * groups,) if d.has("bias") else None} | draw_fused(d) | draw_weights_dtype(d)
+
+
+def _transposed(d: Draw, row: Row, kernel: Shape) -> Row:
+    """The same window on an input that is smaller by the stride, so that the output has the size that was drawn."""
+    strides, dilations = (
+        value if isinstance(value, tuple) else (value,) * d.axes for value in (row["stride"], row.get("dilation", 1))
+    )
+    sizes = [
+        size if size in LANES and d.any((True, False)) else max((size - extent(k, t)) // s + 1 + d.between(0, 2), 1)
+        for size, k, s, t in zip(row["x"][2:], kernel, strides, dilations)
+    ]
+    extra = tuple(d.between(0, max(pair) - 1) for pair in zip(strides, dilations))
+    return {"x": (*row["x"][:2], *sizes), "output_padding": d.attr("output_padding", (0, extra))}
+
+
+def transposed_grid(d: Draw) -> Iterator[Row]:
+    return itertools.islice(convolution_grid(d), 0, None, 3)
+
+
+def invalid_convolutions(row: Row) -> list[Row]:
+    """Channels that disagree with the weights, the groups or the bias; and weights of the wrong rank."""
+    x, weights = row["x"], row["weights"]
+    return [
+        {"x": (x[0], x[1] + row["groups"], *x[2:])},
+        {"groups": x[1] + 1},
+        {"bias": (weights[0] * weights[1] * row["groups"] + 1,)},
+        {"weights": weights[:2]},
+        {"weights": (*weights[:-1], x[-1] + 40), "auto_pad": "none"},
+    ]
