@@ -1,0 +1,26 @@
+"""Comparisons and selection."""
+
+from typing import Any
+
+from acl_validate.backends.litert.adapter import BOOL, QUANTIZED_8, kernel
+from acl_validate.backends.litert.model import Tensor, Type, run
+from acl_validate.signatures.moving import MOVABLE
+
+
+def _register(op: str, *more: str) -> None:
+    @kernel(op, ("float32", "float16", "int16", "int32", "int64", *QUANTIZED_8, *more))
+    def compare(x: Tensor, y: Tensor) -> Any:
+        return run(op.upper(), [x, y], BOOL)
+
+
+_register("equal", "bool")
+_register("not_equal", "bool")
+_register("less", "bfloat16")
+_register("greater", "bfloat16")
+_register("less_equal")
+_register("greater_equal")
+
+
+@kernel("select", MOVABLE)
+def select(x: Tensor, y: Tensor, condition: Tensor, result: Type) -> Any:
+    return run("SELECT_V2", [condition, x, y], result)

@@ -1,0 +1,34 @@
+"""Changing a tensor's element type."""
+
+from dataclasses import replace
+from typing import Any
+
+from acl_validate.backends.litert.adapter import kernel
+from acl_validate.backends.litert.model import Tensor, Type, plain, run
+from acl_validate.core.dtypes import DTYPES
+from acl_validate.core.errors import Unsupported
+from acl_validate.signatures.moving import MOVABLE
+
+_CODES = ["int8", "uint8", "int16"]
+_CASTABLE = [dtype for dtype in MOVABLE if dtype != "uint64"]
+
+
+def _encoding(codes: str, x: Tensor, scale: Any, zero_point: Any, axis: int | None) -> Type:
+    if codes == "int16" and any(zero_point if isinstance(zero_point, tuple) else [zero_point]):
+        raise Unsupported("16-bit quantisation is symmetric")
+    return Type(DTYPES[codes].storage, scale, zero_point, 0 if axis is None else axis % len(x.shape))
+
+
+@kernel("quantize", ["float32"], only={"to": _CODES, "ties": ["away"]})
+def quantize(x: Tensor, scale: Any, zero_point: Any, to: str, axis: int | None) -> Any:
+    return run("QUANTIZE", [x], _encoding(to, x, scale, zero_point, axis))
+
+
+@kernel("dequantize", _CODES)
+def dequantize(x: Tensor, dtype: str, scale: Any, zero_point: Any, axis: int | None) -> Any:
+    return run("DEQUANTIZE", [replace(x, type=_encoding(dtype, x, scale, zero_point, axis))], plain("float32"))
+
+
+@kernel("cast", _CASTABLE, only={"to": _CASTABLE})
+def cast(x: Tensor, to: str) -> Any:
+    return run("CAST", [x], plain(DTYPES[to].storage))

@@ -1,0 +1,106 @@
+"""Convolution and its transpose: channels last, with "same" or "valid" padding only."""
+
+from typing import Any
+
+from acl_validate.backends.litert.adapter import ACTIVATIONS, FUSED, PADDINGS, kernel
+from acl_validate.backends.litert.layers import WEIGHTS, stored, stored_bias
+from acl_validate.backends.litert.model import Tensor, Type, constant, options, run
+from acl_validate.core.errors import Unsupported
+from acl_validate.core.shapes import Shape
+
+
+def _settings(table: str, stride: Shape, dilation: Shape, auto_pad: str, activation: str, **fields: Any) -> Any:
+    fields |= {f"stride{axis}": step for axis, step in zip("WHD", stride[::-1])}
+    fields |= {f"dilation{axis}Factor": step for axis, step in zip("WHD", dilation[::-1])}
+    return options(table, padding=PADDINGS[auto_pad], fusedActivationFunction=ACTIVATIONS[activation], **fields)
+
+
+def _spread(x: Tensor, weights: Tensor, stride: Shape, dilation: Shape, auto_pad: str) -> Tensor:
+    """A transposed convolution is told the shape of its output."""
+    axes = zip(x.shape[1:-1], weights.shape[1:-1], stride, dilation)
+    sizes = [size * s if auto_pad == "same_upper" else (size - 1) * s + (k - 1) * d + 1 for size, k, s, d in axes]
+    return constant([x.shape[0], *sizes, weights.shape[-1]])
+
+
+def conv_2d(
+    x: Tensor,
+    weights: Tensor,
+    bias: Tensor | None,
+    result: Type,
+    stride: Shape,
+    dilation: Shape,
+    groups: int,
+    auto_pad: str,
+    activation: str,
+) -> Any:
+    """The groups follow from the weights' shape."""
+    settings = _settings("Conv2D", stride, dilation, auto_pad, activation)
+    return run("CONV_2D", [x, stored(weights), stored_bias(bias, x, weights)], result, settings)
+
+
+def depthwise_conv_2d(
+    x: Tensor,
+    weights: Tensor,
+    bias: Tensor | None,
+    result: Type,
+    stride: Shape,
+    dilation: Shape,
+    groups: int,
+    auto_pad: str,
+    activation: str,
+) -> Any:
+    if groups != x.shape[-1]:
+        raise Unsupported("a depthwise convolution has a group for each channel")
+    multiplier = weights.shape[0] // groups
+    settings = _settings("DepthwiseConv2D", stride, dilation, auto_pad, activation, depthMultiplier=multiplier)
+    inputs = [x, stored(weights, (3, 1, 2, 0), channel_axis=3)]
+    return run("DEPTHWISE_CONV_2D", inputs + [stored_bias(bias, x, weights)] * (bias is not None), result, settings)
+
+
+def conv_3d(
+    x: Tensor,
+    weights: Tensor,
+    bias: Tensor | None,
+    result: Type,
+    stride: Shape,
+    dilation: Shape,
+    auto_pad: str,
+    activation: str,
+) -> Any:
+    settings = _settings("Conv3D", stride, dilation, auto_pad, activation)
+    return run("CONV_3D", [x, stored(weights, (1, 2, 3, 4, 0)), stored_bias(bias, x, weights)], result, settings)
+
+
+def transpose_conv(
+    x: Tensor, weights: Tensor, bias: Tensor | None, result: Type, stride: Shape, auto_pad: str, activation: str
+) -> Any:
+    inputs = [_spread(x, weights, stride, (1, 1), auto_pad), stored(weights, (3, 1, 2, 0)), x]
+    settings = _settings("TransposeConv", stride, (), auto_pad, activation)
+    return run("TRANSPOSE_CONV", [*inputs, stored_bias(bias, x, weights)], result, settings)
+
+
+def conv_3d_transpose(
+    x: Tensor,
+    weights: Tensor,
+    bias: Tensor | None,
+    result: Type,
+    stride: Shape,
+    dilation: Shape,
+    auto_pad: str,
+    activation: str,
+) -> Any:
+    inputs = [_spread(x, weights, stride, dilation, auto_pad), stored(weights, (1, 2, 3, 4, 0)), x]
+    settings = _settings("Conv3D", stride, dilation, auto_pad, activation)
+    return run("CONV_3D_TRANSPOSE", [*inputs, stored_bias(bias, x, weights)], result, settings)
+
+
+for _op, _function, _rank, _dtypes in (
+    ("conv", conv_2d, 4, list(WEIGHTS)),
+    ("conv", depthwise_conv_2d, 4, list(WEIGHTS)),
+    ("conv", conv_3d, 5, ["float32"]),
+    ("conv_transpose", transpose_conv, 4, list(WEIGHTS)),
+    ("conv_transpose", conv_3d_transpose, 5, ["float32"]),
+):
+    for _dtype in _dtypes:
+        _only = FUSED | {"rank": [_rank], "auto_pad": list(PADDINGS), "weights_dtype": WEIGHTS[_dtype]}
+        kernel(_op, [_dtype], name=_function.__name__, layouts=["NHWC"], only=_only)(_function)

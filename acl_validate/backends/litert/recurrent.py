@@ -1,0 +1,53 @@
+"""One step of the recurrent layers, whose states are variables of the model."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from acl_validate.backends.litert.adapter import ACTIVATIONS, FUSED, kernel
+from acl_validate.backends.litert.layers import stored
+from acl_validate.backends.litert.model import Tensor, Type, constant, options, run
+
+_ACTIVATIONS = ACTIVATIONS | {"tanh": 4}
+
+
+def _required(bias: Tensor | None, weights: Tensor) -> Tensor:
+    return constant(np.zeros(weights.shape[0]), np.float32) if bias is None else stored(bias)
+
+
+@kernel("rnn_cell", ["float32"], only=FUSED | {"activation": list(_ACTIVATIONS)})
+def rnn_cell(
+    x: Tensor, h: Tensor, weights: Tensor, recurrent_weights: Tensor, bias: Tensor | None, result: Type, activation: str
+) -> Any:
+    inputs = [x, stored(weights), stored(recurrent_weights), _required(bias, weights), replace(h, variable=True)]
+    return run("RNN", inputs, result, options("RNN", fusedActivationFunction=_ACTIVATIONS[activation]))
+
+
+@kernel("lstm_cell", ["float32"], only={"coupled": ["none", "input"]})
+def lstm_cell(
+    x: Tensor,
+    h: Tensor,
+    c: Tensor,
+    weights: Tensor,
+    recurrent_weights: Tensor,
+    bias: Tensor | None,
+    peephole: Tensor | None,
+    projection: Tensor | None,
+    result: Type,
+    cell_clip: float,
+    coupled: str,
+) -> Any:
+    def gates(stacked: Tensor | None, count: int = 4) -> list[Tensor | None]:
+        """A tensor for each gate. The input gate comes first, and a coupled one has none."""
+        if stacked is None:
+            return [None] * count
+        parts = np.split(stacked.values, count) if count == 4 else list(stacked.values)
+        first, *others = (constant(part, np.float32) for part in parts)
+        return [None if coupled == "input" else first, *others]
+
+    inputs = [x, *gates(weights), *gates(recurrent_weights), *gates(peephole, 3), *gates(_required(bias, weights))]
+    inputs += [projection and stored(projection), None, replace(h, variable=True), replace(c, variable=True)]
+    settings = options("LSTM", fusedActivationFunction=_ACTIVATIONS["tanh"], cellClip=cell_clip)
+    output, _, cell = run("LSTM", inputs, [result], settings)
+    return output, cell

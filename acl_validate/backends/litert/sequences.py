@@ -1,0 +1,18 @@
+"""Tensors made from attributes alone."""
+
+from typing import Any
+
+from acl_validate.backends.litert.adapter import kernel
+from acl_validate.backends.litert.model import Type, constant, run
+from acl_validate.core.shapes import Shape
+from acl_validate.signatures.moving import MOVABLE
+
+
+@kernel("range", ("float32", "int32", "int64"))
+def steps(result: Type, start: float, stop: float, step: float) -> Any:
+    return run("RANGE", [constant(value, result.storage) for value in (start, stop, step)], result)
+
+
+@kernel("fill", MOVABLE)
+def fill(result: Type, shape: Shape, value: float) -> Any:
+    return run("FILL", [constant(shape), constant(value, result.storage)], result)

@@ -1,0 +1,26 @@
+"""Softmax and its logarithm, along the last axis. The quantisation specification fixes the outputs' encodings."""
+
+from typing import Any
+
+from acl_validate.backends.litert.adapter import kernel
+from acl_validate.backends.litert.model import Tensor, Type, options, run
+
+
+def softmax(x: Tensor, result: Type, beta: float) -> Any:
+    return run("SOFTMAX", [x], result, options("Softmax", beta=beta))
+
+
+def log_softmax(x: Tensor, result: Type) -> Any:
+    return run("LOG_SOFTMAX", [x], result)
+
+
+kernel("softmax", ("float32", "float16"))(softmax)
+kernel("log_softmax", ["float32"])(log_softmax)
+for _function, _dtype, _scale, _zero_point in (
+    (softmax, "qasymm8", 2**-8, 0),
+    (softmax, "qasymm8_signed", 2**-8, -128),
+    (softmax, "qsymm16", 2**-15, 0),
+    (log_softmax, "qasymm8", 2**-4, 255),
+    (log_softmax, "qasymm8_signed", 2**-4, 127),
+):
+    kernel(_function.__name__, [_dtype], only={"out_scale": [_scale], "out_zero_point": [_zero_point]})(_function)

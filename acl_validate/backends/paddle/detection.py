@@ -1,0 +1,49 @@
+"""The parts of object detectors."""
+
+from typing import Any
+
+import paddle
+from paddle.nn import functional
+from paddle.vision import ops
+
+from acl_validate.backends.paddle.adapter import Tensor, kernel
+from acl_validate.core.errors import Unsupported
+from acl_validate.core.shapes import Shape
+from acl_validate.signatures.detection import Numbers
+from acl_validate.signatures.windows import PadPairs
+
+
+@kernel("max_unpool", "unpool")
+def max_unpool(x: Tensor, indices: Tensor, kernel: Shape, stride: Shape, pads: PadPairs, output_size: Shape) -> Any:
+    if any(before != after for before, after in pads):
+        raise Unsupported("unpooling takes one pad for both ends of an axis")
+    unpool = getattr(functional, f"max_unpool{x.ndim - 2}d")
+    padding = [pad for pad, _ in pads]
+    return unpool(x, indices, list(kernel), list(stride), padding, output_size=[*x.shape[:2], *output_size])
+
+
+@kernel("prior_box")
+def prior_box(
+    dtype: str,
+    grid: Shape,
+    image_size: Shape,
+    min_sizes: Numbers,
+    max_sizes: Numbers,
+    aspect_ratios: Numbers,
+    flip: bool,
+    clip: bool,
+    variances: Numbers,
+    steps: Numbers,
+    offset: float,
+    order: str,
+) -> Any:
+    features, image = (paddle.empty([1, 1, *size], dtype) for size in (grid, image_size))
+    sizes = (list(min_sizes), list(max_sizes) or None, [1.0, *aspect_ratios], list(variances))
+    found = ops.prior_box(features, image, *sizes, flip, clip, list(steps[::-1] or (0, 0)), offset, order == "caffe")
+    return paddle.stack([part.flatten() for part in found])
+
+
+@kernel("non_max_suppression", "nms")
+def non_max_suppression(boxes: Tensor, scores: Tensor, max_output: int, iou_threshold: float) -> Any:
+    kept = ops.nms(boxes, iou_threshold, scores)[:max_output]
+    return paddle.concat([kept, paddle.full([max_output - len(kept)], -1, "int64")])

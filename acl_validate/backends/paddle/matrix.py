@@ -1,0 +1,34 @@
+"""Matrix products."""
+
+from typing import Any
+
+import paddle
+from paddle import _C_ops
+
+from acl_validate.backends.paddle.adapter import Tensor, kernel
+from acl_validate.core.errors import Unsupported
+
+
+@kernel("matmul", "matmul_v2")
+def matmul(a: Tensor, b: Tensor) -> Any:
+    return paddle.matmul(a, b)
+
+
+@kernel("gemm", "matmul_v2", name="matmul")
+def transposed_matmul(a: Tensor, b: Tensor, transpose_a: bool, transpose_b: bool) -> Any:
+    return paddle.matmul(a, b, transpose_a, transpose_b)
+
+
+@kernel("gemm", "addmm", name="addmm")
+def addmm(a: Tensor, b: Tensor, c: Tensor, alpha: float, beta: float) -> Any:
+    if c is None or c.ndim == 0:
+        raise Unsupported("addmm needs a c with one or two axes")
+    return paddle.addmm(c, a, b, beta=beta, alpha=alpha)
+
+
+@kernel("fully_connected", "fc", only={"activation": ["none", "relu"], "rank": [2, 3, 4, 5]})
+def fully_connected(x: Tensor, weights: Tensor, bias: Tensor, axis: int, activation: str) -> Any:
+    """The fused operator that inference graphs use. Its weights are (K, M)."""
+    if axis % x.ndim == 0 or (activation == "relu" and bias is None):
+        raise Unsupported("fc needs a leading axis, and a bias to go with relu")
+    return _C_ops.fc(x, weights.t().contiguous(), bias, axis % x.ndim, activation.replace("none", ""), False)

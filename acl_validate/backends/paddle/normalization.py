@@ -1,0 +1,59 @@
+"""Normalisation."""
+
+from typing import Any
+
+from paddle import _C_ops
+from paddle.nn import functional
+
+from acl_validate.backends.paddle.adapter import Tensor, data_format, kernel
+from acl_validate.core.errors import Unsupported
+from acl_validate.core.shapes import LAYOUTS
+
+_SPATIAL = [3, 4, 5]
+
+
+@kernel("layer_norm")
+def layer_norm(x: Tensor, scale: Tensor, bias: Tensor, axis: int, epsilon: float) -> Any:
+    shape = list(x.shape[axis:])
+    if any(item is not None and list(item.shape) != shape for item in (scale, bias)):
+        raise Unsupported("scale and bias must have the shape of the normalised axes")
+    weight, bias = (None if item is None else item.flatten() for item in (scale, bias))
+    return functional.layer_norm(x, shape, weight, bias, epsilon)
+
+
+@kernel("batch_norm", layouts=LAYOUTS, only={"rank": [2, *_SPATIAL]})
+def batch_norm(
+    x: Tensor, mean: Tensor, variance: Tensor, scale: Tensor, bias: Tensor, layout: str, epsilon: float
+) -> Any:
+    return functional.batch_norm(x, mean, variance, scale, bias, epsilon=epsilon, data_format=layout)
+
+
+@kernel("instance_norm", only={"rank": _SPATIAL})
+def instance_norm(x: Tensor, scale: Tensor, bias: Tensor, epsilon: float) -> Any:
+    return functional.instance_norm(x, weight=scale, bias=bias, eps=epsilon)
+
+
+@kernel("group_norm", layouts=LAYOUTS, only={"rank": _SPATIAL})
+def group_norm(x: Tensor, scale: Tensor, bias: Tensor, layout: str, groups: int, epsilon: float) -> Any:
+    return functional.group_norm(x, groups, epsilon, scale, bias, data_format(layout, x.ndim))
+
+
+@kernel(
+    "local_response_norm",
+    "pool2d",
+    dtypes=["float32"],
+    layouts=LAYOUTS,
+    only={"rank": _SPATIAL, "extra_tap": ["before"]},
+)
+def local_response_norm(x: Tensor, layout: str, size: int, alpha: float, beta: float, bias: float) -> Any:
+    return functional.local_response_norm(x, size, alpha, beta, bias, data_format(layout, x.ndim))
+
+
+@kernel("l2_normalize", "p_norm", name="normalize", only={"epsilon_mode": ["max_norm"]})
+def normalize(x: Tensor, axis: int, epsilon: float) -> Any:
+    return functional.normalize(x, 2, axis, epsilon)
+
+
+@kernel("l2_normalize", "norm", name="norm", only={"epsilon_mode": ["add"]})
+def norm(x: Tensor, axis: int, epsilon: float) -> Any:
+    return _C_ops.norm(x, axis, epsilon, False)[0]

@@ -1,0 +1,61 @@
+"""Functions of one tensor."""
+
+from collections.abc import Callable
+from typing import Any
+
+import paddle
+from paddle.nn import functional
+
+from acl_validate.backends.paddle.adapter import Tensor, kernel
+
+
+def _register(op: str, native: str, function: Callable[[Tensor], Tensor]) -> None:
+    @kernel(op, native)
+    def unary(x: Tensor) -> Any:
+        return function(x)
+
+
+for _op in "abs square sqrt rsqrt reciprocal exp log erf sin cos tanh floor ceil round sign".split():  # noqa: SIM905
+    _register(_op, _op, getattr(paddle, _op))
+for _op in ("relu", "relu6", "sigmoid", "softplus"):
+    _register(_op, _op, getattr(functional, _op))
+_register("swish", "silu", functional.silu)
+_register("hard_swish", "hard_swish", functional.hardswish)
+_register("neg", "scale", paddle.neg)
+
+
+@kernel("clamp", "clip")
+def clamp(x: Tensor, low: float, high: float) -> Any:
+    if x.is_floating_point():
+        return paddle.clip(x, low, high)
+    return paddle.clip(x, *(None if abs(limit) == float("inf") else int(limit) for limit in (low, high)))
+
+
+@kernel("leaky_relu")
+def leaky_relu(x: Tensor, slope: float) -> Any:
+    return functional.leaky_relu(x, slope)
+
+
+@kernel("elu")
+def elu(x: Tensor, alpha: float) -> Any:
+    return functional.elu(x, alpha)
+
+
+@kernel("hard_sigmoid")
+def hard_sigmoid(x: Tensor, alpha: float, beta: float) -> Any:
+    return functional.hardsigmoid(x, alpha, beta)
+
+
+@kernel("scaled_tanh", "stanh")
+def scaled_tanh(x: Tensor, a: float, b: float) -> Any:
+    return paddle.stanh(x, scale_a=b, scale_b=a)
+
+
+@kernel("gelu")
+def gelu(x: Tensor, approximate: str) -> Any:
+    return functional.gelu(x, approximate == "tanh")
+
+
+@kernel("linear", "scale")
+def linear(x: Tensor, a: float, b: float) -> Any:
+    return paddle.scale(x, a, b)
