@@ -171,7 +171,7 @@ define(
             "clip": Flag(False),
             "variances": Reals((0.1, 0.1, 0.2, 0.2)),
             "steps": Reals(()),  # none means image_size / grid
-            "offset": Real(0.5),
+            "offset": Real(0.5, minimum=0),
             # For each min size: min, max, ratios (Caffe, ACL), or min, ratios, max (Paddle's default).
             "order": Choice("caffe", values=("caffe", "paddle")),
         },

@@ -1,0 +1,56 @@
+"""Tensors for the operators that move values, and how an operator's rows are described."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+from acl_validate.datasets.algebra import Dataset, Row, make
+from acl_validate.datasets.draw import Draw
+
+T = TypeVar("T")
+Columns: TypeAlias = dict[str, Any]
+
+
+class SmallMovementDataset(Dataset):
+    """Ranks 2 to 5. The last is large enough for threads and for offsets that need more than 16 bits."""
+
+    def __init__(self) -> None:
+        self._become(make("x", [(2, 3), (5, 7, 19), (2, 3, 9, 17), (2, 3, 4, 5, 6), (2, 9, 67, 71)]))
+
+
+class LargeMovementDataset(Dataset):
+    """A feature map, and the heads of an attention layer."""
+
+    def __init__(self) -> None:
+        self._become(make("x", [(2, 64, 56, 56), (12, 197, 64)]))
+
+
+class Space(NamedTuple):
+    """An operator's rows."""
+
+    draw: Callable[[Draw], Columns]
+    stock: Callable[..., Columns]  # takes the columns of a row of the family's datasets
+    invalid: Callable[[Columns], Iterable[Columns]] | None = None
+
+    def rows(self, dataset: Dataset) -> Dataset:
+        rows = [Row(self.stock(**row.values)) for row in dataset]
+        return Dataset(list(rows[0].values), len(rows), lambda: rows)
+
+
+def shuffled(d: Draw, items: Iterable[T]) -> list[T]:
+    left = list(items)
+    return [left.pop(d.between(0, len(left) - 1)) for _ in range(len(left))]
+
+
+def with_size(shape: Sequence[int], axis: int, size: int) -> tuple[int, ...]:
+    sizes = list(shape)
+    sizes[axis] = size
+    return tuple(sizes)
+
+
+def constants(d: Draw) -> tuple[float, ...]:
+    """Values to pad or fill with. For wide types, one is too long for the next narrower float."""
+    if d.dtype.kind == "bool":
+        return (0, 1)
+    if d.dtype.kind == "int":
+        return (0, 7, max(d.dtype.min, -3), min(d.dtype.max, 2**53 - 1), max(d.dtype.min, 1 - 2**53))
+    return (0, 1.5, -3.0, 0.1, *((float("-inf"),) if d.dtype.kind == "float" else ()))
