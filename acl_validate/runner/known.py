@@ -2,20 +2,22 @@
 
 import platform
 import sys
-import tomllib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from acl_validate.core.case import Case
+from acl_validate.core.case import MODIFIERS, Case
 from acl_validate.core.dtypes import find_dtype
 from acl_validate.core.errors import UsageError, unknown
+from acl_validate.core.limits import DEFAULT_LIMITS, Limits
 from acl_validate.core.result import FAILURES, KINDS, Result
 from acl_validate.core.shapes import find_layout
-from acl_validate.signatures.attributes import Attribute, Choice, Flag, Int, Real, parse_shape
+from acl_validate.core.text_files import located, plain, read_toml, with_keys
+from acl_validate.fixtures.fixture import find_fixture
+from acl_validate.fixtures.patterns import PATTERNS
+from acl_validate.runner.matchers import checked_matcher, holds
 from acl_validate.signatures.registry import find_signature
 from acl_validate.signatures.signature import Signature
 
@@ -23,61 +25,89 @@ FORMAT = 1
 _REQUIRED = ("op", "status", "reason")
 _LISTS = ("op", "status", "kernel_name", "dtype", "layout", "data", "kind", "version", "platform")
 _KEYS = (*_LISTS, "reason", "attrs", "shapes")
+_ENDINGS = ["+".join(("", *some)) for count in range(len(MODIFIERS) + 1) for some in combinations(MODIFIERS, count)]
 
 
 def this_platform() -> str:
     return f"{sys.platform}-{platform.machine().lower()}"
 
 
-def read_known(path: Path) -> list[dict[str, Any]]:
+def read_known(path: Path, limits: Limits = DEFAULT_LIMITS) -> list[dict[str, Any]]:
     """A file's entries, checked, with every key of `_LISTS` as a list, and each one's `source`."""
-    try:
-        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError) as error:
-        raise UsageError(f"known failures {path}: {error}") from None
-    for key in document.keys() - {"format", "known"}:
-        raise UsageError(f"known failures {path}: " + unknown("key", key, ("format", "known")))
-    if document.get("format") != FORMAT:
-        raise UsageError(f"known failures {path}: needs `format = {FORMAT}`, but has {document.get('format')!r}")
-    entries = document.get("known", [])
-    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
-        raise UsageError(f"known failures {path}: each entry must start with [[known]]")
+    with located(f"known failures {path}"):
+        document = with_keys(read_toml(path, limits), ("format", "known"))
+        found = document.get("format")
+        if str(found).strip() not in (str(FORMAT), f"{FORMAT}.0"):
+            if type(found) is int and found > FORMAT:
+                raise UsageError(f"format {found} is newer than this version reads ({FORMAT}); upgrade acl-validate")
+            raise UsageError(f"needs `format = {FORMAT}` at the top" + ("" if found is None else f", not {found!r}"))
+        entries = document.get("known", [])
+        if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+            raise UsageError("each entry must start with [[known]]")
     checked = []
     for number, entry in enumerate(entries, 1):
-        try:
-            checked.append(_checked(entry) | {"source": f"{path.name}, entry {number}"})
-        except UsageError as error:
-            raise UsageError(f"known failures {path}, entry {number}: {error}") from None
+        with located(f"known failures {path}, entry {number}"):
+            checked.append(_checked(with_keys(entry, _KEYS)) | {"source": f"{path.name}, entry {number}"})
     return checked
 
 
-def _checked(entry: Mapping[str, Any]) -> dict[str, Any]:
-    for key in entry:
-        if key not in _KEYS:
-            raise UsageError(unknown("key", key, _KEYS))
+def _checked(entry: dict[str, Any]) -> dict[str, Any]:
     for key in _REQUIRED:
-        if not entry.get(key):
+        if not entry.get(key) or not str(entry[key]).strip():
             raise UsageError(f"`{key}` is missing or empty")
-    found = dict(entry)
+    if not isinstance(entry["reason"], str):
+        raise UsageError("`reason` must be text in quotes")
     readers: dict[str, Callable[[str], str]] = {
-        "op": lambda text: find_signature(text).name,
-        "dtype": lambda text: find_dtype(text).name,
-        "layout": find_layout,
-        "status": lambda text: _one_of("status", text, FAILURES),
-        "kind": lambda text: _one_of("kind", text, KINDS),
+        "op": lambda text: find_signature(plain(text)).name,
+        "status": lambda text: _one_of("status", plain(text), FAILURES),
+        "dtype": lambda text: find_dtype(plain(text)).name,
+        "layout": lambda text: find_layout(plain(text)),
+        "data": lambda text: _checked_data("".join(plain(text).lower().split()), entry["op"]),
+        "kind": lambda text: _one_of("kind", plain(text), KINDS),
+        "version": lambda text: _checked_version(plain(text)),
+        "platform": lambda text: plain(text).lower(),
     }
-    for key in entry.keys() & set(_LISTS):
+    for key in (key for key in _LISTS if key in entry):
         values = entry[key] if isinstance(entry[key], list) else [entry[key]]
-        if not values or not all(isinstance(value, str) for value in values):
+        if not values or not all(isinstance(value, str) and value.strip() for value in values):
             raise UsageError(f"`{key}` must be text in quotes, or a list of such")
-        found[key] = [readers.get(key, str)(value) for value in values]
-    for signature in map(find_signature, found["op"]):
-        for key, names in (("attrs", signature.all_attributes), ("shapes", signature.inputs)):
-            if not isinstance(entry.get(key, {}), dict):
-                raise UsageError(f"`{key}` must be a table, such as {{ name = value }}")
-            for name in entry.get(key, {}).keys() - names.keys():
-                raise UsageError(f"`{key}` for {signature.name} has an " + unknown("name", name, names))
-    return found
+        entry[key] = [readers.get(key, str)(value) for value in values]
+    signatures = [find_signature(op) for op in entry["op"]]
+    for key in (key for key in ("attrs", "shapes") if key in entry):
+        if not isinstance(entry[key], dict):
+            raise UsageError(f"`{key}` must be a table, such as {{ name = value }}")
+        for signature in signatures:
+            with located(f"`{key}` of {signature.name}"):
+                names = signature.all_attributes if key == "attrs" else signature.inputs
+                entry[key] = with_keys(entry[key], names, "name")
+        for name, wanted in entry[key].items():
+            kinds = [signature.all_attributes[name] if key == "attrs" else None for signature in signatures]
+            with located(f"`{key}.{name}`"):
+                entry[key][name] = checked_matcher(wanted, kinds)
+    return entry
+
+
+def _checked_data(wanted: str, ops: Sequence[str]) -> str:
+    def covers(patterns: Iterable[str]) -> bool:
+        return any(fnmatchcase(pattern + ending, wanted) for pattern in patterns for ending in _ENDINGS)
+
+    if covers(PATTERNS):
+        return wanted
+    own = [name for f in map(find_fixture, ops) for name in (*f.patterns, *f.nightly_patterns, *f.invalid_patterns)]
+    if not covers(own):
+        raise UsageError("`data` has an " + unknown("pattern", wanted, (*PATTERNS, *own)))
+    return wanted
+
+
+def _checked_version(wanted: str) -> str:
+    if wanted[:1] in "<>=!~":
+        from packaging.specifiers import SpecifierSet
+
+        try:
+            SpecifierSet(wanted)
+        except ValueError:
+            raise UsageError(f'`version` {wanted!r} is not a range such as ">=1.2,<2"') from None
+    return wanted
 
 
 def _one_of(what: str, text: str, options: Sequence[str]) -> str:
@@ -136,29 +166,8 @@ def _matches(entry: Mapping[str, Any], result: Result, case: Case) -> bool:
     signature: Signature = find_signature(case.op)
     axes, shapes = signature.axes(case.shapes), case.shapes
     return all(
-        name in case.attrs and _holds(wanted, case.attrs[name], signature.all_attributes[name], axes)
+        name in case.attrs and holds(wanted, case.attrs[name], signature.all_attributes[name], axes)
         for name, wanted in entry.get("attrs", {}).items()
     ) and all(
-        name in shapes and _holds(wanted, shapes[name], None, axes) for name, wanted in entry.get("shapes", {}).items()
+        name in shapes and holds(wanted, shapes[name], None, axes) for name, wanted in entry.get("shapes", {}).items()
     )
-
-
-def _holds(wanted: Any, value: Any, kind: Attribute | None, axes: int) -> bool:
-    """`wanted` is a value, or a table of `any` (a list), `not`, `min` and `max`. `kind` is None for a shape."""
-    if isinstance(wanted, list) and isinstance(kind, Choice | Flag | Int | Real):
-        wanted = {"any": wanted}
-    if isinstance(wanted, dict):
-        tests: dict[str, Callable[[Any], bool]] = {
-            "any": lambda options: any(_holds(option, value, kind, axes) for option in options),
-            "not": lambda other: not _holds(other, value, kind, axes),
-            "min": lambda least: bool(np.any(np.asarray(value) >= least)),
-            "max": lambda most: bool(np.all(np.asarray(value) <= most)),
-        }
-        return all(tests[test](argument) for test, argument in wanted.items())
-    if kind is None and isinstance(wanted, str) and "*" in wanted:
-        sizes = wanted.split("x")
-        return len(sizes) == len(value) and all(size in ("*", str(actual)) for size, actual in zip(sizes, value))
-    try:
-        return bool(value == (parse_shape(wanted) if kind is None else kind.parse(wanted, axes)))
-    except UsageError:
-        return False

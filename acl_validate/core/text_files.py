@@ -1,0 +1,143 @@
+"""Reading the text files that people write, however their editor or spreadsheet saved them.
+
+Messages here leave out the file's name; `located` adds it.
+"""
+
+import codecs
+import json
+import re
+import tomllib
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from acl_validate.core.errors import UsageError, unknown
+from acl_validate.core.limits import Limits
+
+# UTF-32's little-endian mark starts with UTF-16's, so it goes first.
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+    codecs.BOM_UTF8: "utf-8",
+}
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_TYPOGRAPHY = str.maketrans(
+    dict.fromkeys("\u2010\u2011\u2013\u2212", "-") | dict.fromkeys("\u00ad\u200b\u200e\u200f\u2060\ufeff", "")
+)
+
+
+@contextmanager
+def located(where: object) -> Iterator[None]:
+    """Put a place before the message of any UsageError."""
+    try:
+        yield
+    except UsageError as error:
+        raise UsageError(f"{where}: {error}") from None
+
+
+def read_text(path: Path, limits: Limits) -> str:
+    """The file's text, with \\n ending its lines."""
+    raw = bytearray()
+    try:
+        with path.open("rb") as stream:
+            while chunk := stream.read(1 << 20):
+                raw += chunk
+                limits.check("max_file_bytes", len(raw), "the file has too many bytes")
+    except OSError as error:
+        raise UsageError(f"cannot read it: {error.strerror}") from None
+    if raw.startswith(_WORKBOOKS):
+        raise UsageError("it is a workbook or an archive, not text; save it as CSV")
+    text = _decode(bytes(raw)).lstrip("\ufeff").rstrip("\x1a")
+    if "\0" in text:
+        raise UsageError("it is not a text file (it has NUL bytes)")
+    return re.sub(r"\r{1,2}\n|\r", "\n", text)
+
+
+def _decode(raw: bytes) -> str:
+    encoding = next((name for mark, name in _MARKS.items() if raw.startswith(mark)), None)
+    start = raw[:64]
+    if encoding is None and start.count(0) * 4 > len(start):
+        encoding = "utf-16-be" if start[::2].count(0) > start[1::2].count(0) else "utf-16-le"
+    try:
+        return raw.decode(encoding or "utf-8")
+    except UnicodeDecodeError as error:
+        if encoding is None:
+            # Names and numbers are ASCII, so a wrong guess at the code page can spoil only labels and reasons.
+            return raw.decode("cp1252", errors="replace")
+        raise UsageError(f"byte {error.start} is not valid {encoding.upper()}; save the file as UTF-8") from None
+
+
+def read_json(path: Path, limits: Limits) -> Any:
+    return _parse("JSON", read_text(path, limits), limits)
+
+
+def read_toml(path: Path, limits: Limits) -> dict[str, Any]:
+    text = read_text(path, limits)
+    # The parser needs quadratic memory for a dotted key, so those are measured first.
+    for key in re.finditer(r"^[ \t\[]*+((?:[\w\"'-]++[ \t]*+\.[ \t]*+){8,}+)[\w\"'-]++[ \t]*+[=\]]", text, re.M):
+        _check_depth(key[1].count("."), limits)
+    return _parse("TOML", text, limits)
+
+
+def _parse(language: str, text: str, limits: Limits) -> Any:
+    try:
+        document = json.loads(text, object_pairs_hook=_distinct) if language == "JSON" else tomllib.loads(text)
+    except UsageError:
+        raise
+    except RecursionError:
+        raise UsageError("the file is nested too deeply to parse, whatever --max-depth allows") from None
+    except ValueError as error:
+        hint = '; use straight quotes (")' if re.search("[=:] *[\u201c\u201e\u2018]", text) else ""
+        raise UsageError(f"not valid {language}: {error}{hint}") from None
+    level, depth = [document], 0
+    while level := [item for item in level if isinstance(item, dict | list)]:
+        _check_depth(depth := depth + 1, limits)
+        level = [inner for item in level for inner in (item.values() if isinstance(item, dict) else item)]
+    return document
+
+
+def _check_depth(depth: int, limits: Limits) -> None:
+    limits.check("max_depth", depth, "the file is nested too deeply")
+
+
+def _distinct(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    table: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in table:
+            raise UsageError(f"the key {key!r} comes twice in one object, as {table[key]!r:.60} and {value!r:.60}")
+        table[key] = value
+    return table
+
+
+def plain(text: str) -> str:
+    """Without the spaces around it, and with typographic dashes, spaces and digits as ASCII."""
+    if not text.isascii():
+        # A superscript would become a digit of the same number.
+        parts = (c if unicodedata.category(c) == "No" else unicodedata.normalize("NFKC", c) for c in text)
+        text = "".join(parts).translate(_TYPOGRAPHY)
+    return text.strip()
+
+
+def squashed(name: object) -> str:
+    """What `spatial_scale`, `Spatial Scale` and `spatialScale` have in common."""
+    return re.sub(r"[\s_-]", "", plain(str(name))).lower()
+
+
+def with_keys(table: Mapping[str, Any], names: Iterable[str], what: str = "key") -> dict[str, Any]:
+    """The table with each key spelt as in `names`. Any other key, or one that comes twice, is an error."""
+    exact = dict.fromkeys(names)
+    if table.keys() <= exact.keys():
+        return dict(table)
+    spelling, found = {squashed(name): name for name in exact}, {}
+    for key, value in table.items():
+        name = key if key in exact else spelling.get(squashed(key))
+        if name is None:
+            raise UsageError(unknown(what, key, exact))
+        if name in found:
+            raise UsageError(f"the {what} {name!r} comes twice")
+        found[name] = value
+    return found

@@ -1,0 +1,130 @@
+"""Finding the header and the rows in a table as a spreadsheet or a person saved it."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+
+from acl_validate.core.cells import unguarded
+from acl_validate.core.errors import UsageError
+from acl_validate.core.text_files import squashed
+from acl_validate.signatures.registry import operators
+
+_DELIMITERS = ",;\t|"
+_HEADER_WITHIN = 200
+
+
+class Table:
+    """Iterating gives each row's number, as a spreadsheet counts it, and its filled cells by column."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._operators = set(map(squashed, operators()))
+        self._columns = {squashed(column) for signature in operators().values() for column in signature.columns}
+        self._delimiter = max(_DELIMITERS, key=self._best_header)
+        if not self._best_header(self._delimiter):
+            problem = "it is empty" if not text.strip() else "no header row found"
+            raise UsageError(f"{problem}; a table starts with its column names, such as op,dtype,x,kernel,stride")
+
+    def _records(self, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+        # A quote that never closes would swallow the rows after it, so the reader is strict. That needs the spaces
+        # between a closing quote and the delimiter gone.
+        text = self._text
+        if '" ' in text:
+            text = re.sub(r'("(?:[^"]|"")*+")(?: +(?=[' + delimiter + r"\n]|\Z))?", r"\1", text)
+        number = 0
+        reader = csv.reader(_lines(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+        try:
+            for number, cells in enumerate(reader, 1):
+                yield number, cells
+        except csv.Error as error:
+            raise UsageError(f"row {number + 1}: a quote is misplaced or a cell is too long ({error})") from None
+
+    def _header_score(self, cells: Sequence[str]) -> int:
+        """How many cells are column names; 0 for anything but a header."""
+        if not any("p" in cell.lower() and len(cell) < 12 and squashed(cell) == "op" for cell in cells):
+            return 0
+        names = set(map(squashed, cells))
+        return 0 if names & self._operators - self._columns else len(names & self._columns) - 1
+
+    def _best_header(self, delimiter: str) -> int:
+        best = 0
+        with suppress(UsageError):
+            for _, cells in islice(self._records(delimiter), _HEADER_WITHIN):
+                if best := self._header_score(cells):
+                    break
+        return best
+
+    def __iter__(self) -> Iterator[tuple[int, dict[str, str]]]:
+        header: list[str] = []
+        width = 0  # of the first row under the header
+        for number, cells in self._records(self._delimiter):
+            filled = [cell for cell in cells if cell.strip()]
+            if not filled or _is_rule(filled) or filled[0].startswith("#"):
+                continue
+            if self._header_score(cells):
+                header, width = _checked_header(number, cells), 0
+            elif header:
+                cells = _rejoined(cells) if self._delimiter == "," else cells
+                width = width or len(cells)
+                yield number, self._row(number, header, cells, width)
+            elif len(filled) > 2 and any(squashed(cell) in self._operators for cell in filled):
+                raise UsageError(f"row {number}: a case comes before the header row")
+
+    def _row(self, number: int, header: Sequence[str], cells: Sequence[str], width: int) -> dict[str, str]:
+        # One row that is longer than the others has a stray comma, even if only empty cells were pushed off its end.
+        shifted = self._delimiter == "," and len(cells) > max(width, len(header))
+        if shifted or any(cell.strip() for cell in cells[len(header) :]):
+            raise UsageError(
+                f"row {number}: it has {len(cells)} cells but the header has {len(header)}; "
+                f'put quotes around a value that contains {self._delimiter!r}, as in "1,3,9,9"'
+            )
+        row = {}
+        for position, (name, cell) in enumerate(zip(header, cells)):
+            text = cell.strip()
+            if name and text:
+                row[name] = text[2:-1] if re.fullmatch(r'="[^"]*"', text) else unguarded(text)
+            elif text and not (position == 0 and text.isdigit()):  # pandas numbers its rows in a nameless column
+                raise UsageError(f"row {number}, column {position + 1}: {text!r:.60} has no column name above it")
+        return row
+
+
+def _lines(text: str) -> Iterator[str]:
+    """A comment is emptied before the reader can meet a quote in it, unless it lies inside a quoted cell."""
+    quoted = False
+    for line in io.StringIO(text):
+        if not quoted and line.lstrip().startswith("#"):
+            yield "\n"
+        else:
+            quoted ^= line.count('"') % 2 == 1
+            yield line
+
+
+def _is_rule(cells: Sequence[str]) -> bool:
+    return all(re.fullmatch(r":?[-=]{3,}:?", cell.strip()) for cell in cells)
+
+
+def _checked_header(number: int, cells: Sequence[str]) -> list[str]:
+    names = ["" if re.fullmatch(r"Unnamed: \d+", cell.strip()) else cell.strip() for cell in cells]
+    seen = set()
+    for name in filter(None, names):
+        if squashed(name) in seen:
+            raise UsageError(f"row {number}: the column {name!r} comes twice")
+        seen.add(squashed(name))
+    return names
+
+
+def _rejoined(cells: list[str]) -> list[str]:
+    """Mend a list that was typed without quotes, as [1, 3, 9, 9], and so split at its commas."""
+    joined: list[str] = []
+    depth = 0
+    for cell in cells:
+        if depth > 0:
+            joined[-1] += f", {cell}"
+        else:
+            joined.append(cell)
+        if depth > 0 or cell.startswith(("[", "(")):
+            depth += sum(map(cell.count, "[(")) - sum(map(cell.count, "])"))
+    return cells if depth > 0 else joined
