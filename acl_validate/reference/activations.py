@@ -8,19 +8,20 @@ import numpy as np
 from acl_validate.core.dtypes import Array
 
 
-def erfc(x: Array) -> Array:
-    return np.fromiter(map(math.erfc, np.ravel(x).tolist()), np.float64, np.size(x)).reshape(np.shape(x))
+def each(function: Callable[[float], float], x: Array) -> Array:
+    """Apply one of the C library's functions that NumPy lacks."""
+    return np.fromiter(map(function, np.ravel(x).tolist()), np.float64, np.size(x)).reshape(np.shape(x))
 
 
-def _sigmoid(x: Array) -> Array:
+def sigmoid(x: Array) -> Array:
     return np.exp(np.minimum(x, 0)) / (1 + np.exp(-np.abs(x)))
 
 
 _FORMULAS: dict[str, Callable[..., Array]] = {
     "none": lambda x: x,
-    "sigmoid": _sigmoid,
+    "sigmoid": sigmoid,
     "tanh": np.tanh,
-    "gelu": lambda x: x * (erfc(-x * math.sqrt(0.5)) / 2),
+    "gelu": lambda x: x * (each(math.erfc, -x * math.sqrt(0.5)) / 2),
     "abs": np.abs,
     "square": np.square,
     "sqrt": np.sqrt,
@@ -28,7 +29,7 @@ _FORMULAS: dict[str, Callable[..., Array]] = {
     "hard_swish": lambda x: x * (np.clip(x + 3, 0, 6) / 6),
     "leaky_relu": lambda x, slope: np.where(x < 0, slope * x, x),
     "elu": lambda x, alpha: np.where(x < 0, alpha * np.expm1(x), x),
-    "swish": lambda x, beta: x * _sigmoid(beta * x),
+    "swish": lambda x, beta: x * sigmoid(beta * x),
     "linear": lambda x, a, b: a * x + b,
     "scaled_tanh": lambda x, a, b: a * np.tanh(b * x),
 }
@@ -40,5 +41,8 @@ def activate(x: Array, activation: str, activation_args: tuple[float, ...], nan:
         return _FORMULAS[activation](x, *activation_args)
     limits = {"relu": (0,), "relu6": (0, 6), "clamp": activation_args}[activation]
     for limit, function in zip(limits, (np.maximum, np.minimum) if nan == "propagate" else (np.fmax, np.fmin)):
-        x = function(x, limit if x.dtype.kind == "f" else int(limit))
+        if x.dtype.kind == "f":
+            x = function(x, limit)
+        elif math.isfinite(limit):
+            x = function(x, int(limit))
     return x
