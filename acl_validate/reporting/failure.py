@@ -10,10 +10,14 @@ _INDENT = " " * 6
 _ENOUGH_TO_GENERALISE = 4
 
 
+def rerun_args(op: str, name: str, repro_args: Sequence[str]) -> list[str]:
+    """What follows the id in a repro command, for the kernel of that name."""
+    kernel = [] if name == op else [f"--kernel={name}"] if name.startswith("-") else ["--kernel", name]
+    return [*repro_args, *kernel]
+
+
 def repro_command(result: Result, repro_args: Sequence[str]) -> str:
-    name = result.kernel_name
-    kernel = [] if name == result.op else [f"--kernel={name}"] if name.startswith("-") else ["--kernel", name]
-    return command_line(["acl-validate", "repro", result.id, *repro_args, *kernel])
+    return command_line(["acl-validate", "repro", result.id, *rerun_args(result.op, result.kernel_name, repro_args)])
 
 
 def headline(result: Result) -> str:

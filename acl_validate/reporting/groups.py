@@ -32,6 +32,8 @@ class Group:
     """Each trait's distinct values; None where they are many, or some case lacks the trait."""
     common: dict[str, Any] = field(default_factory=dict)
     """The traits that all of these cases share, though the kernel's other cases do not."""
+    validities: set[bool] = field(default_factory=set)
+    """True if some case is valid, False if some is a negative case."""
 
     @property
     def shown(self) -> Result:
@@ -44,6 +46,7 @@ class Group:
             merged = None if mine is None or theirs is None else mine + [v for v in theirs if v not in mine]
             self.values[name] = merged if merged and len(merged) <= _MOST_VALUES else None
         self.count += other.count
+        self.validities |= other.validities
         self.smallest = min(self.smallest, other.smallest, key=_order)
         findings = [finding for finding in (self.finding, other.finding) if finding]
         self.finding = min(findings, key=lambda finding: _order(finding.result), default=None)
@@ -73,6 +76,7 @@ class Grouper:
             key = (result.op, result.kernel_name, result.status, result.kind, result.cause)
             values: dict[str, list[Any] | None] = {name: [value] for name, value in found.items()}
             single = Group(result, self._repro_args, result.cause, 1, self._findings.get(result.key), values)
+            single.validities.add("+invalid" not in (result.data or ""))
             if key in self._groups:
                 self._groups[key].absorb(single)
             else:

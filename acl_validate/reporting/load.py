@@ -1,7 +1,9 @@
 """Reading a run's folder."""
 
+import glob
 import json
-from collections.abc import Callable, Iterator, Mapping
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -47,8 +49,17 @@ def read_findings(folder: Path) -> list[Finding]:
     return [_build(_finding, path, number, line) for number, line in _lines(path)] if path.exists() else []
 
 
+def run_folders(paths: Iterable[Path]) -> list[Path]:
+    """A folder without results stands for those inside it that have some, as downloaded shards lie."""
+    folders = []
+    for path in paths:
+        inside = [] if os.path.exists(path / RESULTS) else sorted(glob.glob(f"*/{RESULTS}", root_dir=path))
+        folders += [(path / name).parent for name in inside] or [path]
+    return folders
+
+
 def _results_file(folder: Path) -> Path:
-    return folder if folder.is_file() else folder / RESULTS
+    return folder if os.path.isfile(folder) else folder / RESULTS
 
 
 def _refuse(constant: str) -> None:

@@ -40,20 +40,20 @@ def selection_text(header: Header) -> str:
     return " ".join(f"{name}={value if isinstance(value, str) else json.dumps(value)}" for name, value in chosen)
 
 
+_PLANS = "plans (the kernels, case files or versions differ)"
 _MUST_AGREE: dict[str, Callable[[Header], object]] = {
     "seeds": lambda header: header.seed,
     "backends": lambda header: f"{backend_title(header)} on {header.backend.get('target', 'cpu')}",
     "selections": selection_text,
     "shard counts": lambda header: (header.shard or (1, 1))[1],
+    _PLANS: lambda header: header.plan,
 }
 
 
 def find_problems(parts: Sequence[Part], *, lone_shard: bool) -> list[str]:
-    mixes = [mix for what, read in _MUST_AGREE.items() for mix in _mix(parts, what, read)]
     # A plan follows from the rest, so it is news only when they agree.
-    problems = mixes or list(_mix(parts, "plans (the kernels, case files or versions differ)", lambda h: h.plan))
-    if not problems:
-        problems += _repeats(parts)
+    problems = mixes(parts, [what for what in _MUST_AGREE if what != _PLANS]) or mixes(parts, [_PLANS])
+    problems = problems or list(_repeats(parts))
     if not lone_shard and len({part.shard[1] for part in parts}) == 1:
         total, present = parts[0].shard[1], {part.shard[0] for part in parts}
         missing = islice((index for index in range(1, total + 1) if index not in present), _MOST_NAMED)
@@ -68,12 +68,16 @@ def find_problems(parts: Sequence[Part], *, lone_shard: bool) -> list[str]:
     return problems
 
 
-def _mix(parts: Sequence[Part], what: str, read: Callable[[Header], object]) -> Iterator[str]:
-    first: dict[object, Path] = {}
-    for part in parts:
-        first.setdefault(read(part.header), part.folder)
-    if len(first) > 1:
-        yield f"mixed {what}: " + "; ".join(f"{value} in {folder}" for value, folder in first.items())
+def mixes(parts: Sequence[Part], topics: Sequence[str]) -> list[str]:
+    """Where the folders disagree, of the topics in `_MUST_AGREE`."""
+    found = []
+    for what in topics:
+        first: dict[object, Path] = {}
+        for part in parts:
+            first.setdefault(_MUST_AGREE[what](part.header), part.folder)
+        if len(first) > 1:
+            found.append(f"mixed {what}: " + "; ".join(f"{value} in {folder}" for value, folder in first.items()))
+    return found
 
 
 def _repeats(parts: Sequence[Part]) -> Iterator[str]:

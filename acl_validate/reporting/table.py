@@ -21,9 +21,12 @@ def render(summary: Summary, strict_known: bool = False) -> str:
         wrapped = (textwrap.fill(item, 120, initial_indent="  ", subsequent_indent="      ") for item in items)
         blocks.append("\n".join([f"{title}:", *wrapped]))
     blocks += map(describe_group, summary.groups)
-    closing = [f"PROBLEM  {one_line(problem)}" for problem in summary.problems]
-    blocks.append("\n".join([*closing, f"{summary.verdict(strict_known)}  {totals(summary)}"]))
-    return "\n\n".join(blocks)
+    return "\n\n".join([*blocks, closing(summary, strict_known)])
+
+
+def closing(summary: Summary, strict_known: bool) -> str:
+    problems = (f"PROBLEM  {one_line(problem)}" for problem in summary.problems)
+    return "\n".join([*problems, f"{summary.verdict(strict_known)}  {totals(summary)}"])
 
 
 def grid(headers: Sequence[str], rows: Sequence[Sequence[str]], *, labels: int, style: str = "simple") -> str:

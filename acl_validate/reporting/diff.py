@@ -1,0 +1,133 @@
+"""What changed between two runs."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
+
+from acl_validate.core.result import FAILURES, Result
+from acl_validate.reporting.failure import describe_group
+from acl_validate.reporting.groups import Group, Grouper
+from acl_validate.reporting.load import read_findings
+from acl_validate.reporting.shards import mixes
+from acl_validate.reporting.summary import Summary
+from acl_validate.reporting.table import totals
+from acl_validate.reporting.text import counted, one_line
+
+NEW_FAILURES, NEWLY_KNOWN, NOT_JUDGED, VANISHED = REGRESSIONS = (
+    "New failures",
+    "Passed before, now known failures",
+    "Became unsupported or unchecked",
+    "Vanished",
+)
+FIXED, GREW = "Fixed", "Margins that grew"
+
+_FAILED = (*FAILURES, "internal")
+_UNJUDGED = ("unsupported", "unchecked")
+# Another order of summation moves margins a little, both ways. Growth is more than both of these.
+_GROWTH_FACTOR, _GROWTH_STEP = 1.5, 0.02
+
+
+class _Before(NamedTuple):
+    op: str
+    status: str
+    margin: float | None
+
+
+class Change(NamedTuple):
+    rank: float  # the lowest are listed first
+    id: str
+    kernel_name: str
+    op: str
+    detail: str
+
+
+@dataclass
+class Diff:
+    old: Summary
+    new: Summary
+    changes: dict[str, list[Change]] = field(default_factory=lambda: {key: [] for key in (*REGRESSIONS, FIXED, GREW)})
+    groups: list[Group] = field(default_factory=list)  # of the new failures
+    added: int = 0
+    still_failing: int = 0
+
+    @classmethod
+    def of(cls, old: Summary, new: Summary) -> Self:
+        diff, grouper = cls(old, new), Grouper(new.header.repro_args)
+        for part in new.parts:
+            grouper.expect(read_findings(part.folder))
+        earlier = {r.key: _Before(sys.intern(r.op), sys.intern(r.status), r.margin) for _, r in old.results()}
+        for _, result in new.results():
+            before = earlier.pop(result.key, None)
+            diff.added += before is None
+            if before and before.status in _FAILED and result.status in _FAILED:
+                diff.still_failing += 1
+                continue
+            grouper.add(result)
+            if heading := _classify(before, result):
+                diff.changes[heading].append(_change(heading, before, result))
+        for key, before in earlier.items():
+            if before.status not in _UNJUDGED:
+                diff.changes[VANISHED].append(Change(0, *key, before.op, f"was {before.status}"))
+        diff.groups = grouper.finish()
+        return diff
+
+    @property
+    def regressed(self) -> bool:
+        """A new run that is not whole cannot show that nothing got worse."""
+        return bool(self.new.problems) or any(self.changes[heading] for heading in REGRESSIONS)
+
+
+def _classify(before: _Before | None, after: Result) -> str | None:
+    if after.status in _FAILED:
+        return NEW_FAILURES
+    if before is None or before.status in _UNJUDGED:
+        return None
+    if after.status in _UNJUDGED:
+        return NOT_JUDGED
+    if after.status == "known":
+        return NEWLY_KNOWN if before.status == "pass" else None
+    if before.status != "pass":
+        return FIXED
+    if before.margin is None or after.margin is None:
+        return None
+    return GREW if after.margin > max(before.margin * _GROWTH_FACTOR, before.margin + _GROWTH_STEP) else None
+
+
+def _change(heading: str, before: _Before | None, after: Result) -> Change:
+    rank: float = after.size or 0
+    detail = f"{before.status if before else 'absent'} -> {after.status}"
+    if before and heading == GREW:
+        rank, detail = -(after.margin or 0), f"{before.margin:.3g} -> {after.margin:.3g}"
+    elif heading in (NOT_JUDGED, NEWLY_KNOWN):
+        detail += f": {after.reason or after.message:.200}"
+    return Change(rank, after.id, after.kernel_name, after.op, detail)
+
+
+def render(diff: Diff, most: int | None) -> str:
+    """`most` is how many cases to list under each heading."""
+    sides = {"old": diff.old, "new": diff.new}
+    lines = [f"{name}  {side.title}: {totals(side)}" for name, side in sides.items()]
+    lines += [f"NOTE  {mix}" for mix in mixes([diff.old.parts[0], diff.new.parts[0]], ("seeds", "selections"))]
+    lines += [f"PROBLEM  {name}: {problem}" for name, side in sides.items() for problem in side.problems]
+    blocks = ["\n".join(map(one_line, lines))]
+    for heading, changes in diff.changes.items():
+        if changes:
+            blocks.append("\n".join(map(one_line, _section(heading, changes, most))))
+        if heading == NEW_FAILURES:
+            blocks += map(describe_group, diff.groups)
+    figures = [f"{heading.lower()}: {len(changes):,}" for heading, changes in diff.changes.items() if changes]
+    others = {"still failing": diff.still_failing, "added": diff.added}
+    figures += [f"{name}: {count:,}" for name, count in others.items() if count]
+    return "\n\n".join([*blocks, f"{'REGRESSED' if diff.regressed else 'OK'}  {'; '.join(figures) or 'no changes'}"])
+
+
+def _section(heading: str, changes: list[Change], most: int | None) -> Iterator[str]:
+    by_op = ", ".join(f"{op} {count:,}" for op, count in Counter(change.op for change in changes).most_common())
+    yield f"{heading}: {counted(len(changes), 'case')} ({by_op})"
+    for change in sorted(changes)[:most]:
+        kernel = "" if change.kernel_name == change.op else f" [{change.kernel_name}]"
+        yield f"  {change.id}{kernel}  {change.detail}"
+    if most is not None and len(changes) > most:
+        yield f"  and {len(changes) - most:,} more; --all lists them"
