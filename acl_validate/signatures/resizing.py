@@ -2,7 +2,7 @@
 
 import math
 
-from acl_validate.core.dtypes import FLOATS, INTEGERS, QUANTIZED
+from acl_validate.core.dtypes import DTYPES, FLOATS, INTEGERS, QUANTIZED
 from acl_validate.core.errors import require
 from acl_validate.core.shapes import Shape
 from acl_validate.signatures.attributes import Attribute, Choice, PerAxis, Real, Reals
@@ -42,9 +42,14 @@ _ATTRIBUTES: dict[str, Attribute] = {
 }
 
 
-def _resized(x: Shape, output_size: Shape, mode: str, scales: tuple[float, ...], border_value: float) -> Shape:
+def _resized(
+    x: Shape, output_size: Shape, mode: str, scales: tuple[float, ...], border_value: float, dtype: str
+) -> Shape:
     require_spatial(x)
     require(math.isfinite(border_value), "border_value must be finite")
+    if (kind := DTYPES[dtype]).kind == "int":
+        fits = border_value.is_integer() and kind.min <= border_value <= kind.max
+        require(fits, f"border_value must be a value of {dtype}")
     if scales:
         require(mode != "area", "mode=area takes no scales")
         require(len(scales) == len(output_size), f"scales needs one value for each of {len(output_size)} axes")

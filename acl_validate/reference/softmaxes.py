@@ -1,0 +1,32 @@
+"""Softmax and its logarithm."""
+
+import numpy as np
+
+from acl_validate.core.dtypes import Array
+
+
+def shifted(x: Array, axis: int, beta: float) -> Array:
+    """beta (x - max x), as a new array."""
+    exponents = x - x.max(axis, keepdims=True)
+    if beta != 1:
+        exponents *= beta
+    return exponents
+
+
+def softmax(x: Array, axis: int, beta: float) -> Array:
+    """exp(beta x) / sum of exp(beta x) along one axis.
+
+    An element of -inf gives 0, and a NaN makes its whole row NaN. A row that holds +inf, or nothing but -inf, has no
+    agreed value.
+    """
+    y = shifted(x, axis, beta)
+    np.exp(y, out=y)
+    y /= y.sum(axis, keepdims=True)
+    return y
+
+
+def log_softmax(x: Array, axis: int, beta: float) -> Array:
+    """beta x - log(sum of exp(beta x)) along one axis: the logarithm of `softmax`, finite wherever x is."""
+    y = shifted(x, axis, beta)
+    y -= np.log(np.exp(y).sum(axis, keepdims=True))
+    return y
