@@ -10,6 +10,12 @@ from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
 from acl_validate.core.dtypes import Array
+from acl_validate.core.errors import Unsupported
+
+# Limits that the runtime states when it prepares an operator. Any other refusal is an error.
+_LIMITS = {
+    "no_integer_overflow_from_quantization": "at this output scale, the activation's limits are beyond int32",
+}
 
 
 @dataclass(frozen=True)
@@ -69,7 +75,13 @@ def run(operator: str, inputs: Sequence[Tensor | None], outputs: Type | Sequence
         num_threads=1,
         experimental_op_resolver_type=OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES,
     )
-    interpreter.allocate_tensors()
+    try:
+        interpreter.allocate_tensors()
+    except RuntimeError as error:
+        for phrase, reason in _LIMITS.items():
+            if phrase in str(error):
+                raise Unsupported(reason) from None
+        raise
     for index, tensor in enumerate(present):
         if not tensor.constant:
             interpreter.set_tensor(index, tensor.values)

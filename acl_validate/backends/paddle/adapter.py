@@ -3,7 +3,7 @@
 import functools
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import ml_dtypes
@@ -11,6 +11,7 @@ import numpy as np
 
 from acl_validate.backends.backend import Backend
 from acl_validate.core.dtypes import Array
+from acl_validate.core.errors import Unsupported
 from acl_validate.signatures.registry import find_signature
 
 with warnings.catch_warnings():
@@ -39,10 +40,13 @@ def registered(name: str) -> set[str]:
     return {_C_NAMES.get(match[1], match[1]) for match in found}
 
 
-def kernel(op: str, native: str | None = None, **declared: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+def kernel(
+    op: str, native: str | None = None, *, single: Sequence[str] = (), **declared: Any
+) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """Like `backend.kernel`, for a function of tensors.
 
     Its dtypes are those of the kernel that Paddle registers as `native` (by default `op`); `dtypes` narrows them.
+    `single` names the attributes that Paddle holds in float32, so that a float64 case can have only such values.
     """
     wanted = declared.pop("dtypes", find_signature(op).dtypes)
     dtypes = [dtype for dtype in wanted if dtype in registered(native or op)]
@@ -50,6 +54,10 @@ def kernel(op: str, native: str | None = None, **declared: Any) -> Callable[[Cal
     def register(function: Callable[..., Any]) -> Callable[..., Any]:
         @functools.wraps(function)
         def call(**given: Any) -> Array | tuple[Array, ...]:
+            if any(getattr(value, "dtype", None) == np.float64 for value in given.values()):
+                for name in single:
+                    if float(np.float32(given[name])) != given[name]:
+                        raise Unsupported(f"Paddle holds {name} in float32")
             result = function(**{name: _tensor(v) if isinstance(v, np.ndarray) else v for name, v in given.items()})
             return tuple(map(_array, result)) if isinstance(result, list | tuple) else _array(result)
 

@@ -23,7 +23,7 @@ def _by_image(pool: Callable[..., Tensor], x: Tensor, rois: Tensor, *settings: A
 
 for _dtype, _boxes in _BOXES.items():
 
-    @kernel("roi_align", dtypes=[_dtype], only={"rois_dtype": _boxes})
+    @kernel("roi_align", dtypes=[_dtype], single=["spatial_scale"], only={"rois_dtype": _boxes})
     def roi_align(
         x: Tensor,
         rois: Tensor,
@@ -35,6 +35,6 @@ for _dtype, _boxes in _BOXES.items():
     ) -> Any:
         return _by_image(ops.roi_align, x, rois, output_size, spatial_scale, sampling_ratio, aligned)
 
-    @kernel("roi_pool", dtypes=[_dtype], only={"rois_dtype": _boxes})
+    @kernel("roi_pool", dtypes=[_dtype], single=["spatial_scale"], only={"rois_dtype": _boxes})
     def roi_pool(x: Tensor, rois: Tensor, output_size: Shape, spatial_scale: float, rois_dtype: str) -> Any:
         return _by_image(ops.roi_pool, x, rois, output_size, spatial_scale)
