@@ -40,7 +40,7 @@ class SmallConvolutionDataset(Dataset):
         )
         long_sums = table(
             "x weights",
-            *(((2, depth, 3, 3), (7, depth, 1, 1)) for depth in (16, 64, 257, 1024, 4096)),
+            *(((2, depth, 3, 3), (7, depth, 1, 1)) for depth in (16, 64, 257, 1025, 4096)),
             *(((1, depth, 6, 6), (5, depth, 3, 3)) for depth in (2, 8, 33, 131, 512)),
             ((2, 67, 24), (5, 67, 16)),
             ((1, 40, 4, 4, 5), (5, 40, 3, 3, 3)),

@@ -14,7 +14,7 @@ Row = dict[str, Any]
 
 # (M, K, N)
 _SMALL = ((1, 1, 5), (3, 5, 4), (1, 37, 19), (19, 37, 1), (17, 9, 33), (8, 8, 8), (67, 65, 69), (5, 3, 1031))
-_LONG_SUMS = tuple((7, depth, 9) for depth in (16, 64, 257, 1024, 4096, 4099))
+_LONG_SUMS = tuple((7, depth, 9) for depth in (16, 64, 257, 1025, 2050, 4096, 4099))
 # A transformer of width 256 on 128 tokens; the classifiers of ResNet-50 and MobileNetV2; sizes past all common blocks.
 _LARGE = ((128, 256, 768), (128, 256, 1024), (128, 1024, 256), (1, 2048, 1000), (4, 1280, 1000), (517, 771, 523))
 

@@ -1,0 +1,103 @@
+"""Convolution."""
+
+from functools import partial
+from typing import Any
+
+import torch
+from torch.nn import functional
+
+from acl_validate.backends.torch.adapter import array, backend, quantized, tensor
+from acl_validate.backends.torch.fused import activate
+from acl_validate.core.dtypes import FLOATS, Array
+from acl_validate.core.errors import Unsupported
+from acl_validate.core.shapes import LAYOUTS, Shape
+from acl_validate.signatures.windows import PadPairs
+
+_kernel = partial(backend.kernel, layouts=LAYOUTS, strided=True)
+# Quantised layers take unsigned inputs and signed weights, and fuse only relu.
+QUANTIZED_LAYER = {"weights_dtype": ["qsymm8", "qsymm8_per_channel", "qasymm8_signed"], "activation": ["none", "relu"]}
+
+
+def _padding(pads: PadPairs) -> Shape:
+    if any(before != after for before, after in pads):
+        raise Unsupported("torch pads both ends alike")
+    return tuple(before for before, _ in pads)
+
+
+@_kernel("conv", dtypes=FLOATS)
+def conv(
+    x: Array,
+    weights: Array,
+    bias: Array | None,
+    stride: Shape,
+    pads: PadPairs,
+    dilation: Shape,
+    groups: int,
+    activation: str,
+    activation_args: tuple[float, ...],
+    auto_pad: str,
+    layout: str,
+) -> Array:
+    padding = "same" if auto_pad == "same_upper" and max(stride) == 1 else _padding(pads)
+    function = getattr(functional, f"conv{len(stride)}d")
+    y = function(tensor(x, layout), tensor(weights, layout), tensor(bias), stride, padding, dilation, groups)
+    return array(activate(y, activation, activation_args), layout)
+
+
+@_kernel("conv_transpose", dtypes=FLOATS)
+def conv_transpose(
+    x: Array,
+    weights: Array,
+    bias: Array | None,
+    stride: Shape,
+    pads: PadPairs,
+    dilation: Shape,
+    groups: int,
+    output_padding: Shape,
+    activation: str,
+    activation_args: tuple[float, ...],
+    layout: str,
+) -> Array:
+    function = getattr(functional, f"conv_transpose{len(stride)}d")
+    window = (stride, _padding(pads), output_padding, groups, dilation)
+    y = function(tensor(x, layout), tensor(weights, layout), tensor(bias), *window)
+    return array(activate(y, activation, activation_args), layout)
+
+
+def quantized_parameters(
+    weights: Array, bias: Array | None, x_scale: float, scale: Any, zero_point: int, layout: str = "NCHW"
+) -> tuple[Any, Any]:
+    """A quantised layer's weights, and its bias as the real values that torch takes."""
+    scales = torch.tensor(scale, dtype=torch.float64)
+    if scales.ndim:
+        zero_points = torch.zeros(len(scales), dtype=torch.int64)
+        found = torch._make_per_channel_quantized_tensor(tensor(weights, layout).cpu(), scales, zero_points, 0)
+    else:
+        found = quantized(weights, scale, zero_point, layout)
+    return found, None if bias is None else (tensor(bias).cpu() * (x_scale * scales.reshape(-1))).float()
+
+
+@backend.kernel("conv", dtypes=["qasymm8"], layouts=LAYOUTS, only=QUANTIZED_LAYER)
+def quantized_conv(
+    x: Array,
+    weights: Array,
+    bias: Array | None,
+    stride: Shape,
+    pads: PadPairs,
+    dilation: Shape,
+    groups: int,
+    activation: str,
+    weights_dtype: str,
+    layout: str,
+    x_scale: float,
+    x_zero_point: int,
+    weights_scale: Any,
+    weights_zero_point: int,
+    out_scale: float,
+    out_zero_point: int,
+) -> Array:
+    name, codes = f"conv{len(stride)}d", quantized(x, x_scale, x_zero_point, layout)
+    parameters = quantized_parameters(weights, bias, x_scale, weights_scale, weights_zero_point, layout)
+    packed = getattr(torch.ops.quantized, f"{name}_prepack")(*parameters, stride, _padding(pads), dilation, groups)
+    function = getattr(torch.ops.quantized, f"{name}_relu" if activation == "relu" else name)
+    return array(function(codes, packed, out_scale, out_zero_point), layout)

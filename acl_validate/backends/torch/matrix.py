@@ -1,0 +1,101 @@
+"""Matrix products and the folding of batch norm."""
+
+from functools import partial
+from typing import Any
+
+import torch
+from torch.nn import functional
+from torch.nn.utils import fusion
+
+from acl_validate.backends.torch.adapter import array, backend, quantized, tensor
+from acl_validate.backends.torch.convolution import QUANTIZED_LAYER, quantized_parameters
+from acl_validate.backends.torch.fused import activate
+from acl_validate.core.dtypes import FLOAT8S, FLOATS, Array
+from acl_validate.core.errors import Unsupported
+from acl_validate.core.shapes import LAYOUTS
+
+_kernel = partial(backend.kernel, dtypes=FLOATS, strided=True)
+
+
+@_kernel("matmul")
+def matmul(a: Array, b: Array) -> Array:
+    return array(tensor(a) @ tensor(b))
+
+
+def _matrices(a: Array, b: Array) -> tuple[Any, Any]:
+    if b.ndim != 2:
+        raise Unsupported("this product takes two matrices")
+    return tensor(a), tensor(b)
+
+
+@backend.kernel("matmul", name="_scaled_mm", dtypes=FLOAT8S, only={"rank": [2]})
+def scaled_matmul(a: Array, b: Array, out_dtype: str, dtype: str) -> Array:
+    left, right = _matrices(a, b)
+    one, result = torch.ones((), device=left.device), getattr(torch, dtype if out_dtype == "same" else out_dtype)
+    return array(torch._scaled_mm(left, right.T.contiguous().T, one, one, out_dtype=result))
+
+
+@_kernel("gemm")
+def gemm(
+    a: Array,
+    b: Array,
+    c: Array | None,
+    alpha: float,
+    beta: float,
+    transpose_a: bool,
+    transpose_b: bool,
+    activation: str,
+    activation_args: tuple[float, ...],
+) -> Array:
+    left, right = tensor(a.T if transpose_a else a), tensor(b.T if transpose_b else b)
+    y = torch.addmm(left.new_zeros(()) if c is None else tensor(c), left, right, alpha=alpha, beta=beta)
+    return array(activate(y, activation, activation_args))
+
+
+@_kernel("fully_connected")
+def fully_connected(
+    x: Array, weights: Array, bias: Array | None, axis: int, activation: str, activation_args: tuple[float, ...]
+) -> Array:
+    y = functional.linear(tensor(x).flatten(axis), tensor(weights), tensor(bias))
+    return array(activate(y, activation, activation_args))
+
+
+@backend.kernel("fully_connected", dtypes=["qasymm8"], only={**QUANTIZED_LAYER, "rank": [2, 3, 4]})
+def quantized_fully_connected(
+    x: Array,
+    weights: Array,
+    bias: Array | None,
+    activation: str,
+    weights_dtype: str,
+    x_scale: float,
+    x_zero_point: int,
+    weights_scale: Any,
+    weights_zero_point: int,
+    out_scale: float,
+    out_zero_point: int,
+) -> Array:
+    codes, operators = quantized(x, x_scale, x_zero_point), torch.ops.quantized
+    packed = operators.linear_prepack(*quantized_parameters(weights, bias, x_scale, weights_scale, weights_zero_point))
+    function = operators.linear_relu if activation == "relu" else operators.linear
+    return array(function(codes, packed, out_scale, out_zero_point))
+
+
+@backend.kernel("integer_gemm", name="_int_mm", dtypes=["int8"], only={"rank": [2]})
+def integer_gemm(a: Array, b: Array) -> Array:
+    return array(torch._int_mm(*_matrices(a, b)))
+
+
+@_kernel("fold_batch_norm", layouts=LAYOUTS)
+def fold_batch_norm(
+    weights: Array,
+    mean: Array,
+    variance: Array,
+    bias: Array | None,
+    gamma: Array | None,
+    beta: Array | None,
+    epsilon: float,
+    layout: str,
+) -> tuple[Array, Array]:
+    layer, statistics = (tensor(weights, layout), tensor(bias)), (tensor(mean), tensor(variance), epsilon)
+    folded = fusion.fuse_conv_bn_weights(*layer, *statistics, tensor(gamma), tensor(beta))
+    return array(folded[0].detach(), layout), array(folded[1].detach())
