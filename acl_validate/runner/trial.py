@@ -79,7 +79,9 @@ class Trial:
         verdict = self.judge_as(outputs, precision_of(kernel, self.case.dtype), policy)
         if verdict.passed or kernel.nan in ("propagate", "ignore") or verdict.precision.dtype.kind != "float":
             return verdict
-        if not any(np.isnan(expected.value).any() for expected in verdict.expected):
+        # An index, as of argmax, cannot show that NaN was met.
+        values = [expected.value for expected in verdict.expected]
+        if not any(np.isnan(value).any() if value.dtype.kind == "f" else self.has_nan() for value in values):
             return verdict
         other = self.judge_as(outputs, replace(verdict.precision, nan="ignore"), policy)
         return other if other.passed or other.wrong < verdict.wrong else verdict
