@@ -78,7 +78,11 @@ def told_apart(case, name, other):
     if (changed.inputs, changed.outputs) != (case.inputs, case.outputs):
         return True
     trial = Trial(case)
-    return not trial.judge(Trial(changed, inputs=trial.inputs).ideal(precision_of(kernel, case.dtype)), kernel).passed
+    try:
+        outputs = Trial(changed, inputs=trial.inputs).ideal(precision_of(kernel, case.dtype))
+    except InvalidCase:  # the data means nothing under the other value, as an index may not
+        return True
+    return not trial.judge(outputs, kernel).passed
 
 
 def test_each_pair_of_an_attributes_values_is_told_apart(op):
