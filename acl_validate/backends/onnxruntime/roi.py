@@ -4,6 +4,7 @@ import numpy as np
 
 from acl_validate.backends.onnxruntime.adapter import backend, run
 from acl_validate.core.dtypes import Array
+from acl_validate.core.errors import Unsupported
 from acl_validate.core.shapes import Shape
 
 _MODES = {"avg": "avg", "max_corner": "max"}
@@ -15,6 +16,8 @@ _MODES = {"avg": "avg", "max_corner": "max"}
 def roi_align(
     x: Array, rois: Array, output_size: Shape, spatial_scale: float, sampling_ratio: int, aligned: bool, mode: str
 ) -> Array:
+    if x.dtype == np.float64 and float(np.float32(spatial_scale)) != spatial_scale:
+        raise Unsupported("an ONNX attribute holds spatial_scale only as a float32")
     return run(
         "RoiAlign",
         x,

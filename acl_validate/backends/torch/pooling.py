@@ -120,19 +120,34 @@ def l2_pool(x: Array, kernel: Shape, stride: Shape, rounding: str, layout: str) 
     return _pool("lp_pool", given, layout, 2, *window, rounding == "ceil")
 
 
-# lp_pool is a chain of operators, each of which stores its result in the input's type.
+@_kernel("adaptive_max_pool", dtypes=FLOATS)
+def adaptive_max_pool(x: Array, output_size: Shape, layout: str) -> Array:
+    return _pool("adaptive_max_pool", tensor(x, layout), layout, output_size)
+
+
+@_kernel("adaptive_avg_pool", dtypes=["float32", "float64"])
+@_kernel("adaptive_avg_pool", dtypes=_HALVES, only={"rank": [3, 4]})
+def adaptive_avg_pool(x: Array, output_size: Shape, layout: str) -> Array:
+    return _pool("adaptive_avg_pool", tensor(x, layout), layout, output_size)
+
+
 for _half in _HALVES:
+    # lp_pool is a chain of operators, each of which stores its result in the input's type.
     _kernel("l2_pool", dtypes=[_half], only=_WINDOWS, accumulate=_half)(l2_pool)
+    # On the CPU the 3-D kernel, unlike the others, keeps its sum in the input's type.
+    _kernel("adaptive_avg_pool", name="adaptive_avg_pool3d", dtypes=[_half], only={"rank": [5]}, accumulate=_half)(
+        adaptive_avg_pool
+    )
 
 
-def _define_adaptive(kind: str) -> None:
-    @_kernel(f"adaptive_{kind}_pool", dtypes=FLOATS)
-    def adaptive(x: Array, output_size: Shape, layout: str) -> Array:
-        return _pool(f"adaptive_{kind}_pool", tensor(x, layout), layout, output_size)
+@_kernel("global_max_pool", dtypes=FLOATS)
+def global_max_pool(x: Array, layout: str) -> Array:
+    return _pool("adaptive_max_pool", tensor(x, layout), layout, 1)
 
-    @_kernel(f"global_{kind}_pool", dtypes=FLOATS)
-    def whole(x: Array, layout: str) -> Array:
-        return _pool(f"adaptive_{kind}_pool", tensor(x, layout), layout, 1)
+
+@_kernel("global_avg_pool", dtypes=FLOATS)
+def global_avg_pool(x: Array, layout: str) -> Array:
+    return _pool("adaptive_avg_pool", tensor(x, layout), layout, 1)
 
 
 @_kernel("adaptive_avg_pool", dtypes=_QUANTIZED)
@@ -148,7 +163,3 @@ def quantized_global_avg_pool(
     x: Array, layout: str, x_scale: float, x_zero_point: int, out_scale: float, out_zero_point: int
 ) -> Array:
     return quantized_adaptive_avg_pool(x, (1,) * (x.ndim - 2), layout, x_scale, x_zero_point, out_scale, out_zero_point)
-
-
-for _kind in ("max", "avg"):
-    _define_adaptive(_kind)

@@ -1,0 +1,25 @@
+"""The parts of detectors and segmenters."""
+
+from acl_validate.importers.onnx.families.windows import pairs
+from acl_validate.importers.onnx.nodes import Layer, Node, maps
+
+
+@maps("MaxUnpool")
+def _max_unpool(node: Node) -> Layer:
+    shape = node.setting("output_shape", 2)
+    attrs = {"kernel": node.get("kernel_shape"), "stride": node.get("strides", 1), "pads": pairs(node.get("pads"))}
+    attrs |= {"output_size": shape and shape[2:], "index": "tensor"}
+    return Layer("max_unpool", {"x": node[0], "indices": node[1]}, attrs, gives_shape=True)
+
+
+@maps("NonMaxSuppression")
+def _non_max_suppression(node: Node) -> Layer:
+    """The node repeats this layer for each image and class."""
+    boxes = node[0].first()
+    attrs = {
+        "max_output": min(node.number("max_output_boxes_per_class", 2, 0), boxes.shape[0]),
+        "iou_threshold": node.number("iou_threshold", 3, 0),
+        "score_threshold": node.number("score_threshold", 4),
+        "box_format": "center" if node.get("center_point_box") else "any_corners",
+    }
+    return Layer("non_max_suppression", {"boxes": boxes, "scores": node[1].first().first()}, attrs)

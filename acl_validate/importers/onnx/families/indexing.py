@@ -1,0 +1,31 @@
+"""Reading and writing at given positions, and the largest values' positions."""
+
+from typing import Any
+
+from acl_validate.importers.onnx.nodes import Layer, Node, maps, need
+
+_GATHERS = {"Gather": "gather", "GatherElements": "gather_elements", "GatherND": "gather_nd"}
+_SCATTERS = {"Scatter": "scatter_elements", "ScatterElements": "scatter_elements", "ScatterND": "scatter"}
+
+
+def _indexed(node: Node) -> dict[str, Any]:
+    indices = node[1].data
+    return {"axis": node.get("axis"), "negative_indices": indices is not None and bool((indices < 0).any())}
+
+
+@maps(*_GATHERS)
+def _gather(node: Node) -> Layer:
+    need(not node.get("batch_dims"), "gather_nd has no batch axes")
+    return Layer(_GATHERS[node.op_type], {"x": node[0], "indices": node[1]}, _indexed(node))
+
+
+@maps(*_SCATTERS)
+def _scatter(node: Node) -> Layer:
+    inputs = {"x": node[0], "indices": node[1], "updates": node[2]}
+    return Layer(_SCATTERS[node.op_type], inputs, _indexed(node) | {"reduction": node.get("reduction")})
+
+
+@maps("TopK")
+def _top_k(node: Node) -> Layer:
+    attrs = {"k": node.number("k", 1), "axis": node.get("axis")}
+    return Layer("top_k", {"x": node[0]}, attrs | {"largest": node.get("largest"), "ordered": node.get("sorted")})

@@ -1,0 +1,43 @@
+"""Matrix products."""
+
+import math
+from dataclasses import replace
+
+from acl_validate.importers.onnx.nodes import Layer, Node, maps, need
+
+
+@maps("MatMul")
+def _matmul(node: Node) -> Layer:
+    return Layer("matmul", {"a": node[0], "b": node[1]}, gives_shape=True)
+
+
+@maps("Gemm")
+def _gemm(node: Node) -> Layer:
+    a, b, c = node[0], node[1], node.optional(2)
+    node.get("broadcast")  # before opset 7; the shapes say the same
+    attrs = {"alpha": node.get("alpha", 1), "beta": node.get("beta", 1)}
+    attrs |= {"transpose_a": bool(node.get("transA")), "transpose_b": bool(node.get("transB"))}
+    if a.quantization is None or b.quantization is None:
+        return Layer("gemm", {"a": a, "b": b, "c": c}, attrs)
+    need(attrs["alpha"] == attrs["beta"] == 1 and not attrs["transpose_a"], "it is quantised, with a factor or transA")
+    if not attrs["transpose_b"]:
+        b = replace(b.transposed(1, 0), quantization=b.quantization._replace(axis=1 - b.quantization.axis % 2))
+    bias = c and c.reshaped(math.prod(c.shape))
+    return Layer("fully_connected", {"x": a, "weights": b, "bias": bias}, gives_shape=True)
+
+
+@maps("MatMulInteger")
+def _matmul_integer(node: Node) -> Layer:
+    attrs = {"a_zero_point": _zero_point(node, 2), "b_zero_point": _zero_point(node, 3)}
+    return Layer("integer_gemm", {"a": node[0], "b": node[1]}, attrs)
+
+
+def _zero_point(node: Node, position: int) -> int:
+    value = node.optional(position)
+    if value is not None and not value.constant and math.prod(value.shape) == 1:
+        # Dynamic quantisation picks it as the model runs, so any is one that the layer meets.
+        return 121 if value.dtype == "uint8" else -7
+    data = node.constant(position)
+    points = {0} if data is None else set(data.ravel().tolist())
+    need(len(points) == 1, "it has a zero point for each row or column")
+    return points.pop()

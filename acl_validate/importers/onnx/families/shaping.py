@@ -1,0 +1,101 @@
+"""Reshaping, joining, cutting, repeating, padding, and tensors made from attributes."""
+
+import math
+
+import numpy as np
+
+from acl_validate.importers.onnx.families.windows import pairs
+from acl_validate.importers.onnx.nodes import Layer, Node, maps, need
+from acl_validate.signatures.shaping import PARTS
+
+
+@maps("Reshape")
+def _reshape(node: Node) -> Layer:
+    x, literal = node[0], node.get("allowzero")
+    shape = [size if size or literal else x.shape[axis] for axis, size in enumerate(node.setting("shape", 1))]
+    return Layer("reshape", {"x": x}, {"shape": shape}, gives_shape=True)
+
+
+@maps("Flatten")
+def _flatten(node: Node) -> Layer:
+    x, axis = node[0], node.get("axis")
+    if x.rank > 1 and axis in (1, 1 - x.rank):
+        return Layer("flatten", {"x": x})
+    return Layer("reshape", {"x": x}, {"shape": (math.prod(x.shape[:axis]), math.prod(x.shape[axis:]))})
+
+
+@maps("Squeeze", "Unsqueeze")
+def _squeeze(node: Node) -> Layer:
+    return Layer(node.op_type.lower(), {"x": node[0]}, {"axes": node.setting("axes", 1)})
+
+
+@maps("Transpose")
+def _transpose(node: Node) -> Layer:
+    return Layer("permute", {"x": node[0]}, {"perm": node.get("perm", tuple(range(node[0].rank))[::-1])})
+
+
+@maps("Concat")
+def _concat(node: Node) -> Layer:
+    parts = [node[position] for position in range(len(node.inputs)) if 0 not in node[position].shape]
+    need(2 <= len(parts) <= len(PARTS), f"concat joins 2 to {len(PARTS)} tensors")
+    return Layer("concat", dict(zip(PARTS, parts)), {"axis": node.get("axis", 1)})
+
+
+@maps("Split")
+def _split(node: Node) -> Layer:
+    x, axis, count = node[0], node.get("axis", 0), node.get("num_outputs", len(node.outputs))
+    need(count == len(node.outputs), "num_outputs is not the count of its outputs")
+    each = -(-x.shape[axis] // count)
+    sizes = node.setting("split", 1) or [each] * (count - 1) + [x.shape[axis] - each * (count - 1)]
+    need(0 not in sizes, "a tensor is empty")
+    return Layer("split", {"x": x}, {"sizes": sizes, "axis": axis})
+
+
+@maps("Slice")
+def _slice(node: Node) -> Layer:
+    x, starts, ends = node[0], node.setting("starts", 1), node.setting("ends", 2)
+    axes, steps = node.setting("axes", 3, range(len(starts))), node.setting("steps", 4, [1] * len(starts))
+    start, stop, step = [0] * x.rank, list(x.shape), [1] * x.rank
+    for axis, first, last, by in zip(axes, starts, ends, steps, strict=True):
+        size = x.shape[axis]
+        # Going backwards, ONNX clamps a start before the axis to 0, where Python gives nothing.
+        first, last, _ = slice(max(first, -size), last, by).indices(size)
+        need(range(first, last, by), "a tensor is empty")
+        start[axis], stop[axis], step[axis] = first, -size - 1 if last < 0 else last, by
+    return Layer("slice", {"x": x}, {"start": start, "stop": stop, "step": step})
+
+
+@maps("Tile")
+def _tile(node: Node) -> Layer:
+    return Layer("tile", {"x": node[0]}, {"repeats": node.setting("repeats", 1)})
+
+
+@maps("Expand")
+def _expand(node: Node) -> Layer:
+    shape = np.broadcast_shapes(node[0].shape, tuple(node.setting("shape", 1)))
+    x = node[0].reshaped(*(1,) * (len(shape) - node[0].rank), *node[0].shape)
+    return Layer("tile", {"x": x}, {"repeats": [full // max(size, 1) for full, size in zip(shape, x.shape)]})
+
+
+@maps("Pad")
+def _pad(node: Node) -> Layer:
+    x, mode, value = node[0], node.get("mode"), node.number("value", 2, 0)
+    pads = [(0, 0)] * x.rank
+    given = pairs(node.setting("paddings" if node.opset < 2 else "pads", 1)) or []
+    for axis, pair in zip(node.setting("axes", 3, range(x.rank)), given, strict=True):
+        need(min(pair) >= 0, "it has a negative pad")
+        pads[axis] = pair
+    return Layer("pad", {"x": x}, {"pads": pads, "mode": mode, "value": float(value) if mode == "constant" else 0})
+
+
+@maps("Range")
+def _range(node: Node) -> Layer:
+    attrs = {name: node.number(name, position) for position, name in enumerate(("start", "stop", "step"))}
+    return Layer("range", {}, attrs | {"dtype": node[0].dtype})
+
+
+@maps("ConstantOfShape")
+def _fill(node: Node) -> Layer:
+    value, shape = node.get("value", np.float32(0)), node.setting("shape", 0)
+    need(0 not in shape, "a tensor is empty")
+    return Layer("fill", {}, {"shape": shape, "value": float(value.item()), "dtype": value.dtype.name})

@@ -1,0 +1,31 @@
+"""ONNX's integer tensors with a scale and a zero point, as our quantised types."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from acl_validate.importers.onnx.nodes import Node, Unmapped, need
+from acl_validate.importers.onnx.values import Quantization, Value
+
+_TYPES = {"uint8": "qasymm8", "int8": "qasymm8_signed", "uint16": "qasymm16", "int16": "qsymm16"}
+
+
+def quantization_at(node: Node, position: int, storage: str, axis: int = 0) -> Quantization:
+    """From the scale at that input and the optional zero point after it."""
+    scale, zero_point = node.constant(position), node.constant(position + 1)
+    if scale is None:
+        raise Unmapped("its result is not quantised")
+    storage = storage if zero_point is None else zero_point.dtype.name
+    points = {0} if zero_point is None else set(zero_point.ravel().tolist())
+    need(storage in _TYPES, f"no quantised type is stored as {storage}")
+    scales = tuple(np.ravel(scale).astype(np.float64).tolist())
+    if len(scales) > 1:
+        need(storage == "int8" and points == {0}, "scales for each channel need int8 with zero points of 0")
+        return Quantization("qsymm8_per_channel", scales, 0, axis)
+    return Quantization(_TYPES[storage], scales, points.pop(), axis)
+
+
+def quantized_input(node: Node, position: int, axis: int = 0) -> Value:
+    """The input at that position, with the scale and zero point that follow it."""
+    value = node[position]
+    return replace(value, quantization=quantization_at(node, position + 1, value.dtype, axis))
