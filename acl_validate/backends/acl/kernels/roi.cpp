@@ -1,0 +1,26 @@
+// Pooling over regions of interest.
+#include "arm_compute/runtime/NEON/functions/NEROIAlignLayer.h"
+#include "arm_compute/runtime/NEON/functions/NEROIPoolingLayer.h"
+#include "bridge.h"
+
+static ROIPoolingLayerInfo regions(const Job &job, int sampling_ratio) {
+    return ROIPoolingLayerInfo(job.whole("output_size", 1), job.whole("output_size", 0), job.real("spatial_scale"), sampling_ratio);
+}
+
+static void align(Job &job) {
+    job.run<NEROIAlignLayer>(job.in("x"), job.in("rois"), job.out(), regions(job, job.whole("sampling_ratio")));
+}
+
+FAMILY {
+    const std::string takes = "x* rois out* output_size spatial_scale";
+    list("roi_align", "NEROIAlignLayer", takes + " sampling_ratio", FLOAT, align).layouts().only("bins", "acl");
+    list("roi_align", "NEROIAlignLayer", takes + " sampling_ratio", QUANTIZED, align)
+        .layouts()
+        .only("bins", "acl")
+        .only("rois_dtype", "qasymm16")
+        .only("rois_scale", "0.125")
+        .only("rois_zero_point", "0");
+    list("roi_pool", "NEROIPoolingLayer", takes, FLOAT + "qasymm8", [](Job &job) {
+        job.run<NEROIPoolingLayer>(job.in("x"), job.in("rois"), job.out(), regions(job, 0));
+    }).only("bins", "acl").only("rois_dtype", "uint16");
+}
