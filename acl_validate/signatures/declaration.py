@@ -182,7 +182,7 @@ class Declaration:
                 return f"broadcast={broadcast} is not among those in `only`"
         axes = signature.axes(shapes)
         for name, values in self.allowed(axes).items():
-            if name in case.attrs and case.attrs[name] not in values and not self._derived(name, case, axes):
+            if name in case.attrs and not _among(case.attrs[name], values) and not self._derived(name, case, axes):
                 setting = f"{name}={signature.all_attributes[name].text(case.attrs[name])}"
                 if self._follows(name):
                     return f"{setting} is not among the values in `only`"
@@ -214,6 +214,11 @@ class Declaration:
         if options.get("tolerance") is not None:
             options["tolerance"] = policy_from_json(options["tolerance"])
         return cls(**options)
+
+
+def _among(value: Any, values: Sequence[Any]) -> bool:
+    """A bare number also stands for that number on every channel."""
+    return value in values or (isinstance(value, tuple) and len(set(value)) == 1 and value[0] in values)
 
 
 def _listed(values: Any) -> list[Any]:
