@@ -1,6 +1,7 @@
 """Shapes and arguments for the functions of one tensor."""
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
 from acl_validate.datasets.activations import ARGUMENTS
@@ -37,6 +38,13 @@ def whole_types(dtypes: tuple[str, ...]) -> Dataset:
     return sum(rows[1:], rows[0]) * make("data", ["every_value"])
 
 
+def every_length(d: Draw, *patterns: str) -> list[dict[str, Any]]:
+    """All inputs at each length up to past 64, so with every remainder of every vector width, on each pattern."""
+    rank = min(d.kernel.only.get("rank", [1]), key=lambda rank: rank or math.inf)
+    shapes = [(*(1,) * (rank - 1), length) for length in range(1, 73)]
+    return [dict.fromkeys(d.kernel.signature.inputs, s) | {"data": p} for s in shapes for p in patterns or ["random"]]
+
+
 def draw_arguments(d: Draw) -> dict[str, Any]:
     attributes = d.kernel.signature.attributes
     names = [name for name, kind in attributes.items() if isinstance(kind, Real)]
@@ -47,6 +55,10 @@ def draw_arguments(d: Draw) -> dict[str, Any]:
             options = [pair for pair in _INTEGER_LIMITS if d.dtype.min <= pair[0] and pair[1] <= d.dtype.max]
     row = {name: d.attr(name, [value]) for name, value in zip(names, d.pick("arguments", options))}
     return row | d.attrs("approximate", "ties", *["overflow"] * (d.dtype.kind == "int"))
+
+
+def grid_unary(d: Draw) -> Iterator[dict[str, Any]]:
+    return (row | draw_arguments(d) for row in every_length(d))
 
 
 def draw_unary(d: Draw) -> dict[str, Any]:

@@ -27,6 +27,9 @@ class ZeroPoint(Attribute):
         points = Ints().parse(value, axes)
         return points[0] if len(points) == 1 else points
 
+    def simpler(self, value: Any) -> list[Any]:
+        return [0] if value != 0 and value != (0,) * len(Ints().parse(value, 0)) else []
+
 
 @dataclass(frozen=True, eq=False)
 class ChannelAxis(Attribute):
@@ -75,8 +78,8 @@ define(
         {
             "scale": Scale(),
             "zero_point": ZeroPoint(),
-            # The float8 types reach only a kernel that lists them in `only`: most take `to` for an integer type.
-            "to": Choice(values=tuple(dict.fromkeys(CODES + INTEGERS + FLOAT8S)), added=FLOAT8S),
+            # The stock suite gives the float8 types only to a kernel that names `saturate` or lists them in `only`.
+            "to": Choice(values=tuple(dict.fromkeys(CODES + INTEGERS + FLOAT8S))),
             "ties": TIES,  # for integers; float8 always rounds ties to even
             "axis": ChannelAxis(None),
             "saturate": Flag(True),  # for float8, as in cast; integers always saturate

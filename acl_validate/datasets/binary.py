@@ -1,0 +1,43 @@
+"""Shapes for prelu. pow and squared_difference use the broadcast datasets."""
+
+from typing import Any
+
+from acl_validate.datasets.algebra import Dataset, table
+from acl_validate.datasets.draw import Draw
+
+
+class SmallPReluDataset(Dataset):
+    """One slope, one for each channel in both layouts, and one for each element."""
+
+    def __init__(self) -> None:
+        full = (2, 3, 4, 9)
+        slopes = [(), (1,), (3, 1, 1), (1, 3, 1, 1), (9,), (4, 1), (3, 4, 9), (2, 1, 1, 1), full]
+        others = [((37,), (37,)), ((4, 4, 4), (4, 1)), ((1, 16, 32, 32), (16, 1, 1)), ((70001,), (1,))]
+        self._become(table("x slope", *((full, slope) for slope in slopes), *others))
+
+
+class LargePReluDataset(Dataset):
+    """Layers of face recognition and super-resolution networks."""
+
+    def __init__(self) -> None:
+        self._become(table("x slope", ((1, 64, 112, 112), (64, 1, 1)), ((1, 96, 96, 56), (56,))))
+
+
+def draw_prelu(d: Draw) -> dict[str, Any]:
+    x = d.shape((1, 2, 3, 4, 4, 5))
+    style = d.pick("slopes", ("one", "channel", "channel", "last", "some", "square")) if d.broadcasts() else "all"
+    if style == "square":  # the slopes fit along every axis
+        x = (d.between(2, 5),) * len(x)
+    channel = min(1, len(x) - 1) if style == "channel" else d.between(0, len(x) - 1)
+    kept = {
+        "all": range(len(x)),
+        "one": [],
+        "last": [len(x) - 1],
+        "some": [axis for axis in range(len(x)) if d.between(0, 1)],
+    }.get(style, [channel])
+    slope = tuple(size if axis in kept else 1 for axis, size in enumerate(x))
+    return {"x": x, "slope": slope[min(kept, default=len(x)) :] if d.between(0, 1) else slope}
+
+
+def invalid_prelu(row: dict[str, Any]) -> list[dict[str, Any]]:
+    return [{"x": (2, 3, 4), "slope": (5, 1)}, {"x": (2, 6, 4, 4), "slope": (3, 1, 1)}, {"x": (9,), "slope": (8,)}]

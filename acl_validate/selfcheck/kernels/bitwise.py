@@ -1,0 +1,41 @@
+"""Bitwise kernels."""
+
+import numpy as np
+
+from acl_validate.core.dtypes import Array
+from acl_validate.selfcheck.kernels import Seeded
+from acl_validate.selfcheck.kernels import arithmetic as a
+from acl_validate.selfcheck.kernels import elementwise_loops as loops
+
+backend = Seeded()
+
+
+@backend.variants(
+    "bitwise_and", dtypes=["uint8", "int32"], faults={"bitwise": ["logical"], "broadcast": loops.BROADCAST_FAULTS}
+)
+@backend.variants(
+    "bitwise_or", dtypes=["int64"], faults={"bitwise": ["logical"], "narrow": ["low_half_only", "in_float64"]}
+)
+@backend.variants(
+    "bitwise_xor", dtypes=["uint16"], faults={"narrow": ["top_bit_lost"], "remainder": loops.REMAINDER_FAULTS}
+)
+def binary(x: Array, y: Array, op: str, variant: str) -> Array:
+    x, y = loops.stretch([x, y], variant)
+    result = np.asarray(getattr(np, op.replace("bitwise", "logical") if variant == "logical" else op)(x, y))
+    if variant in ("low_half_only", "in_float64"):
+        result = result.astype(np.int32 if variant == "low_half_only" else np.float64)
+    elif variant == "top_bit_lost":
+        result = result & 0x7FFF
+    return loops.finish(result.astype(x.dtype), variant)
+
+
+@backend.variants(
+    "bitwise_not",
+    dtypes=["int32", "uint8"],
+    right=["plain", "from_negation"],
+    strided=True,
+    faults={"bitwise": ["logical"], "output": a.OUTPUT_FAULTS, "bounds": a.BOUNDS_FAULTS, "strides": a.STRIDE_FAULTS},
+)
+def not_into(x: Array, out: Array, variant: str) -> None:
+    formulas = {"logical": lambda x: x == 0, "from_negation": lambda x: -x - 1}
+    a.through_memory(formulas.get(variant, np.invert), x, out, variant, "bitwise_not")
