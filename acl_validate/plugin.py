@@ -1,1 +1,50 @@
-"""The pytest plugin."""
+"""The pytest plugin. It loads in every project that has this package installed, so it imports nothing until used."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import pytest
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+
+    from acl_validate.core.result import Result
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    add = parser.getgroup("acl_validate", "validation of ML kernels").addoption
+    add("--acl-backend", metavar="B", help="run the stock suite on this backend; no test file is needed")
+    add("--acl-op", action="append", metavar="GLOB", help="only these operators")
+    add("--acl-dtype", action="append", metavar="D", help="only these dtypes")
+    add("--acl-layout", action="append", metavar="L", help="only these layouts")
+    add("--acl-mode", metavar="M", help="precommit (the default) or nightly")
+    add("--acl-seed", type=int, metavar="N", help="the seed of the input data")
+    add("--acl-timeout", type=float, metavar="SECONDS", help="the time-out of a small case")
+    add("--acl-known", action="append", metavar="FILE", help="a file of known failures")
+    add("--acl-ops", action="append", metavar="FILE", help="a file that defines operators")
+    add("--acl-shard", metavar="I/N", help="only this shard of the suite")
+    add("--acl-out", metavar="DIR", help="the folder for results.jsonl (default: a new one in reports/runs)")
+    add("--acl-overwrite", action="store_true", default=None, help="replace the results in that folder")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    if hasattr(config, "workerinput"):
+        if "acl_validate" in config.workerinput:
+            config.pluginmanager.import_plugin("acl_validate.runner.items")
+    elif config.getoption("acl_backend") is not None and not config.getoption("help"):
+        from acl_validate.runner.sweep import Sweep
+
+        config.pluginmanager.register(Sweep(config))
+
+
+@pytest.fixture(scope="session")
+def validate(pytestconfig: pytest.Config) -> Iterator[Callable[..., Result]]:
+    """validate(case, backend, *, tolerance=None, in_process=False): run a case on a Backend, or a --backend string.
+
+    The test fails if the kernel does. An unsupported case is a skip, and a known failure an xfail.
+    """
+    from acl_validate.runner.validator import Validator
+
+    with Validator(pytestconfig) as validator:
+        yield validator

@@ -9,6 +9,7 @@ import os
 import sys
 
 from acl_validate.core.errors import UsageError
+from acl_validate.core.threads import one_thread
 from acl_validate.core.version import __version__
 
 _COMMANDS = {
@@ -23,9 +24,6 @@ _COMMANDS = {
     "new-backend": "write a backend file to start from",
     "include-dir": "print the folder of the C header",
 }
-
-# One thread each: the workers are the parallelism, and small cases gain nothing from more.
-_THREAD_LIMITS = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
 def build_parser(commands: list[str]) -> argparse.ArgumentParser:
@@ -45,8 +43,8 @@ def build_parser(commands: list[str]) -> argparse.ArgumentParser:
 def main(argv: list[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     args = build_parser(argv[:1]).parse_args(argv)
-    for name in _THREAD_LIMITS:
-        os.environ.setdefault(name, "1")
+    with one_thread():  # for the references; a backend's process keeps the threads that it would have anywhere
+        importlib.import_module("numpy")
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

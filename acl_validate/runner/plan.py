@@ -44,6 +44,16 @@ class Selection:
                 raise UsageError(unknown("operator", glob, names))
         return [name for name in names if not self.op or any(fnmatchcase(name, glob) for glob in self.op)]
 
+    def filter(self, cases: Iterable[Case]) -> Iterator[Case]:
+        ops = set(self.operators())
+        for case in cases:
+            if (
+                case.op in ops
+                and case.dtype in (self.dtype or [case.dtype])
+                and case.layout in (self.layout or [case.layout])
+            ):
+                yield case
+
 
 def stock_cases(manifest: Manifest, selection: Selection) -> Iterator[tuple[int, Case]]:
     """Each selected kernel's suite, as (position of the kernel, case)."""
@@ -65,16 +75,16 @@ def kernels_for(manifest: Manifest, case: Case) -> list[int]:
 
 def given_cases(manifest: Manifest, selection: Selection, cases: Iterable[Case]) -> Iterator[tuple[int, Case]]:
     """The user's own cases. Those that the backend cannot run stay in, to be reported as unsupported."""
-    ops = set(selection.operators())
-    for case in cases:
-        dtype, layout = case.dtype, case.layout
-        if case.op in ops and dtype in (selection.dtype or [dtype]) and layout in (selection.layout or [layout]):
-            for position in kernels_for(manifest, case):
-                yield position, case
+    return ((position, case) for case in selection.filter(cases) for position in kernels_for(manifest, case))
 
 
-def kernel_name(manifest: Manifest, position: int, op: str) -> str:
-    return op if position == NO_KERNEL else manifest.kernels[position].name
+def kernel_name(names: Sequence[str], position: int, op: str) -> str:
+    return op if position == NO_KERNEL else names[position]
+
+
+def listed(batch: bytes) -> Iterator[tuple[int, str]]:
+    """The position of each kernel and the id of its case."""
+    return ((position, text) for position, text, *_ in json.loads(zlib.decompress(batch)))
 
 
 def unpack(batch: bytes) -> Iterator[tuple[int, Case]]:
@@ -105,9 +115,9 @@ class Plan:
         plan, digest = cls(), hashlib.sha256()
         mine, loads = (shard[0] - 1, [0] * shard[1]) if shard else (0, [0])
         rows: list[object] = []
-        weight = 0
+        names, weight = [kernel.name for kernel in manifest.kernels], 0
         for position, case in entries:
-            name, cost = kernel_name(manifest, position, case.op), _CASE_COST + find_signature(case.op).cost(case)
+            name, cost = kernel_name(names, position, case.op), _CASE_COST + find_signature(case.op).cost(case)
             digest.update(f"{case.id} {name}\n".encode(errors="replace"))
             lightest = loads.index(min(loads))
             loads[lightest] += cost

@@ -1,10 +1,11 @@
 """Running one case on one kernel. The command line, pytest and the fuzzer all come through here."""
 
 import math
+import time
 import traceback
 import zlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -15,16 +16,18 @@ from acl_validate.core.errors import UsageError
 from acl_validate.core.policies import Policy
 from acl_validate.core.result import Result
 from acl_validate.core.shapes import channels_first, channels_last
-from acl_validate.runner.explain import explain
+from acl_validate.runner.explain import Explainer
 from acl_validate.runner.known import KnownFailures
 from acl_validate.runner.outcome import Outcome
+from acl_validate.runner.plan import NO_KERNEL
+from acl_validate.runner.settings import DEFAULT_TIMEOUT
 from acl_validate.runner.targets import Reply, Target
 from acl_validate.runner.trial import Trial, Verdict
 from acl_validate.signatures.declaration import Declaration
 from acl_validate.signatures.signature import size
 
-DEFAULT_TIMEOUT = 30.0
 _COST_PER_TIMEOUT = 2e7  # each such amount of work adds the time-out once more
+_SECONDS_FOR_REPEATS = 20.0
 _MEMORY = 2 << 30
 _MEMORY_PER_OPERATION = 64
 
@@ -44,14 +47,33 @@ class Runner:
     seed: int = 0
     timeout: float = DEFAULT_TIMEOUT
     known: KnownFailures | None = None
-    explains: bool = True
+    explainer: Explainer | None = field(default_factory=Explainer)
+    _repeated: set[tuple[int, str, str | None]] = field(default_factory=set)
+    _seconds_repeating: float = 0.0
 
     def run(self, case: Case, kernel: int, tolerance: Policy | None = None) -> Result:
-        """`kernel` is a position in the manifest."""
-        return self.examine(Trial(case, self.seed), kernel, tolerance).result
+        """`kernel` is a position in the manifest. Failures are tried again in a fresh process until one of their
+        sort has repeated; either way they stay failures."""
+        trial = Trial(case, self.seed)
+        result = self.examine(trial, kernel, tolerance).result
+        sort = kernel, result.status, result.kind
+        worth_it = (
+            result.status != "timeout" and sort not in self._repeated and self._seconds_repeating < _SECONDS_FOR_REPEATS
+        )
+        if result.failed and self.target.isolated and worth_it:
+            start = time.monotonic()
+            self.target.close()
+            result.repeatable = self.examine(trial, kernel, tolerance).result.failed
+            self._seconds_repeating += time.monotonic() - start
+            if result.repeatable:
+                self._repeated.add(sort)
+        return result
 
     def examine(self, trial: Trial, kernel: int, tolerance: Policy | None = None) -> Outcome:
-        case, declaration = trial.case, self.target.manifest.kernels[kernel]
+        case = trial.case
+        if kernel == NO_KERNEL:
+            return Outcome(new_result(case, case.op, "unsupported", f"the backend has no kernel for {case.op}"))
+        declaration = self.target.manifest.kernels[kernel]
         policy = tolerance or declaration.tolerance
         result = new_result(case, declaration.name)
         result.tolerance = None if policy is None else repr(policy)
@@ -59,8 +81,10 @@ class Runner:
         try:
             with np.errstate(all="ignore"):
                 self._decide(outcome, trial, kernel, policy)
-                if result.failed and not (self.known is not None and self.known.excuse(result, case)):
-                    explain(outcome, trial, declaration, policy, deeply=self.explains)
+                if result.failed and self.known is not None:
+                    self.known.excuse(result, case)
+                if result.failed and self.explainer is not None:
+                    self.explainer.explain(outcome, trial, declaration, policy)
         except UsageError:
             raise
         except Exception as error:
@@ -78,7 +102,7 @@ class Runner:
             return
         reply = None
         if "+again" in case.data:
-            reply = self._call(case, trial.fixture.inputs(case, f"{trial.seed} first"), kernel, declaration)
+            reply = self._call(case, trial.earlier_inputs(), kernel, declaration)
         if reply is None or reply.status is None:
             reply = self._call(case, trial.inputs, kernel, declaration)
         outcome.reply = reply

@@ -59,6 +59,10 @@ class Trial:
             self._inputs = self.fixture.inputs(self.case, self.seed)
         return self._inputs
 
+    def earlier_inputs(self) -> Mapping[str, Array]:
+        """Other data of the same shapes, for the first of two calls."""
+        return self.fixture.inputs(self.case, f"{self.seed} first")
+
     def expected(self, precision: Precision) -> list[Expected]:
         if precision not in self._expected:
             self._expected[precision] = self.fixture.expect(self.case, self.inputs, precision)

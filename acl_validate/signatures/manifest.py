@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
+from acl_validate.core.case import Case
 from acl_validate.core.errors import UsageError, unknown
 from acl_validate.signatures.declaration import NAN_RULES, Declaration
 
@@ -24,6 +25,13 @@ class Manifest:
         for position, kernel in enumerate(self.kernels):
             positions.setdefault(kernel.op, []).append(position)
         return positions
+
+    def position(self, case: Case, name: str) -> int:
+        """The kernel of that name for a case. Namesakes differ in their dtypes or layouts."""
+        namesakes = (position for position in self.by_op[case.op] if self.kernels[position].name == name)
+        return max(
+            namesakes, key=lambda p: (case.dtype in self.kernels[p].dtypes, case.layout in self.kernels[p].runs_in())
+        )
 
     def to_json(self) -> dict[str, Any]:
         kernels = [kernel.to_json() for kernel in self.kernels]

@@ -1,0 +1,138 @@
+"""acl-validate list"""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from acl_validate.cli import options
+from acl_validate.core.errors import UsageError
+
+if TYPE_CHECKING:
+    from acl_validate.core.case import Case
+    from acl_validate.runner.settings import Settings
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("what", choices=("ops", "backends", "datasets", "cases"))
+    parser.add_argument("--json", action="store_true", help='an array of objects, each with a "name"')
+    parser.add_argument("--output", metavar="FILE", help="write the cases as a case file: .csv, .json or .toml")
+    parser.add_argument("--backend", metavar="B", help="the operators or cases of this backend's kernels")
+    parser.add_argument("--ops", action="append", metavar="FILE", help="a Python file that defines operators")
+    options.add_selection(parser)
+    options.add_sources(parser)
+
+
+def main(args: argparse.Namespace) -> int:
+    from dataclasses import replace
+
+    from acl_validate.core import strict_json
+
+    # A backend in pyproject.toml is for running; it must not quietly narrow a list.
+    settings = replace(options.settings_of(args), backend=args.backend or "")
+    if args.output and args.what != "cases":
+        raise UsageError("--output writes a case file, so it goes with `list cases`")
+    if args.output:
+        from acl_validate.importers.case_file import write_cases
+
+        write_cases(_cases(settings), Path(args.output))
+    elif args.json:
+        print("[" + ",\n ".join(map(strict_json.dumps, _LISTS[args.what](settings))) + "]")
+    elif args.what == "cases":
+        for case in _cases(settings):
+            print(case.id)
+    else:
+        from tabulate import tabulate
+
+        from acl_validate.reporting.text import one_line
+
+        rows = (
+            {
+                key: one_line(" ".join(value) if isinstance(value, list) else value)
+                for key, value in row.items()
+                if key != "dtypes"
+            }
+            for row in _LISTS[args.what](settings)
+        )
+        print(tabulate(list(rows), "keys", disable_numparse=True))
+    return 0
+
+
+def _ops(settings: Settings) -> Iterator[dict[str, Any]]:
+    from acl_validate.runner.targets import open_target
+    from acl_validate.signatures.attributes import REQUIRED
+    from acl_validate.signatures.registry import family_of, find_signature
+
+    names = settings.selection().operators()
+    if settings.backend:
+        with open_target(settings.backend, settings.ops) as target:
+            names = [name for name in names if name in target.manifest.by_op]
+    for signature in map(find_signature, names):
+        defaults = signature.defaults(1)
+        yield {
+            "name": signature.name,
+            "family": family_of(signature.name) or "user",
+            "inputs": [name + "?" * item.optional for name, item in signature.inputs.items()],
+            "attributes": [
+                name if kind.default is REQUIRED else f"{name}={kind.text(defaults[name])}"
+                for name, kind in signature.attributes.items()
+            ],
+            "dtypes": [*signature.dtypes],
+        }
+
+
+def _backends(settings: Settings) -> Iterator[dict[str, Any]]:
+    from acl_validate.backends import catalog
+
+    for name in catalog.bundled():
+        missing = catalog.missing(name)
+        about = missing or (catalog.package(name).__doc__ or "").partition("\n")[0]
+        yield {"name": name, "available": missing is None, "about": about}
+    for name, point in catalog.installed().items():
+        yield {"name": name, "available": True, "about": f"installed, from {point.value}"}
+
+
+def _datasets(settings: Settings) -> Iterator[dict[str, Any]]:
+    from acl_validate import datasets
+
+    for name, kind in sorted(datasets._named().items()):
+        dataset = kind()  # type: ignore[call-arg]
+        yield {"name": name, "rows": len(dataset), "columns": [*dataset.names]}
+
+
+def _cases(settings: Settings) -> Iterator[Case]:
+    from acl_validate.fixtures.suite import unrestricted
+    from acl_validate.reporting.text import one_line
+    from acl_validate.runner.plan import stock_cases
+    from acl_validate.runner.targets import open_target
+    from acl_validate.signatures.manifest import Manifest
+    from acl_validate.signatures.registry import find_signature
+
+    selection, (own, remarks) = settings.selection(), options.own_cases(settings)
+    for remark in remarks:
+        print(one_line(remark), file=sys.stderr)
+    if own is not None:
+        yield from selection.filter(own)
+        return
+    if settings.backend:
+        with open_target(settings.backend, settings.ops) as target:
+            manifest = target.manifest
+    else:
+        manifest = Manifest(
+            "", None, "", "either", tuple(unrestricted(find_signature(op)) for op in selection.operators())
+        )
+    yield from options.distinct(case for _, case in stock_cases(manifest, selection))
+
+
+def _described_cases(settings: Settings) -> Iterator[dict[str, Any]]:
+    for case in _cases(settings):
+        fields = {
+            name: getattr(case, name) for name in ("id", "op", "dtype", "layout", "shapes", "attrs", "data", "label")
+        }
+        yield {"name": case.id, **fields}
+
+
+_LISTS = {"ops": _ops, "backends": _backends, "datasets": _datasets, "cases": _described_cases}

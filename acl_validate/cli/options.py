@@ -1,0 +1,95 @@
+"""Flags that several commands share. None means "not given", so that pyproject.toml can fill it in."""
+
+from __future__ import annotations
+
+import argparse
+import itertools
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from acl_validate.core.case import Case
+    from acl_validate.runner.settings import Settings
+
+
+def add_backend(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("the backend").add_argument
+    add("--backend", metavar="B", help="a name, FILE.py, module:attribute, a shared library, or 'exec:COMMAND'")
+    add("--seed", type=int, metavar="N", help="the seed of the input data (default: 0)")
+    add("--timeout", type=float, metavar="SECONDS", help="for a small case; it grows with the cost (default: 30)")
+    add("--in-process", action="store_true", default=None, help="call Python kernels here, as for a debugger")
+    add("--known", action="append", metavar="FILE", help="known failures, besides the backend's own")
+    add("--no-known", action="store_true", default=None, help="leave out the known failures that are not named here")
+    add("--ops", action="append", metavar="FILE", help="a Python file that defines operators")
+
+
+def add_selection(parser: argparse.ArgumentParser, *, suite: bool = True) -> None:
+    add = parser.add_argument_group("which cases").add_argument
+    add("--op", action="append", metavar="GLOB", help="only these operators")
+    add("--dtype", action="append", metavar="D", help="only these dtypes")
+    add("--layout", action="append", metavar="L", help="only these layouts")
+    if suite:
+        add("--mode", metavar="M", help="precommit (the default) or nightly")
+        add("--negative", action="store_true", default=None, help="add invalid cases, which a kernel must refuse")
+
+
+def add_sources(parser: argparse.ArgumentParser, *, models: bool = True) -> None:
+    add = parser.add_argument_group("your own cases, in place of the stock suite").add_argument
+    add("--cases", action="append", metavar="FILE", help="a case file: CSV, JSON or TOML")
+    if models:
+        add("--model", action="append", metavar="FILE.onnx", help="the layers of a model")
+        add("--dim", action="append", metavar="NAME=N", help="the size of a model's symbolic dimension")
+    add("--max-elements", type=int, metavar="N", help="the most elements in a case's tensors")
+    add("--max-work", type=int, metavar="N", help="the most operations in a case")
+    add("--max-file-bytes", type=int, metavar="N", help="the largest text file")
+    add("--max-depth", type=int, metavar="N", help="the deepest nesting in a JSON or TOML file")
+
+
+def settings_of(args: argparse.Namespace) -> Settings:
+    """Also loads the user's operators, which cases and selections may name."""
+    from acl_validate.core.modules import import_operators
+    from acl_validate.runner.settings import settings_from
+
+    settings = settings_from(vars(args))
+    for file in settings.ops:
+        import_operators(file)
+    return settings
+
+
+def own_cases(settings: Settings) -> tuple[Iterable[Case] | None, list[str]]:
+    """The cases of --cases and --model, or None without those; and lines about what the models have besides."""
+    from acl_validate.core.errors import UsageError
+
+    if settings.dim and not settings.model:
+        raise UsageError("--dim sets a dimension of a model, so it needs --model")
+    sources: list[Iterable[Case]] = []
+    if settings.cases:
+        from acl_validate.importers.case_file import read_cases
+
+        sources += [read_cases(Path(file), settings.limits) for file in settings.cases]
+    remarks = []
+    for file in settings.model:
+        from acl_validate.core.text_files import located
+        from acl_validate.importers.onnx import read_model
+        from acl_validate.signatures.limits import check_limits
+
+        model = read_model(Path(file), settings.dimensions())
+        for case in model.cases:
+            with located(f"{file}, node {case.label}"):
+                check_limits(case, settings.limits)
+        sources.append(model.cases)
+        if model.uncovered:
+            remarks.append(f"{file}: no operator covers {sum(model.uncovered.values())} of its nodes:")
+            remarks += [f"  {count:5}  {what}" for what, count in model.uncovered.items()]
+    if len(sources) < 2:
+        return next(iter(sources), None), remarks
+    return distinct(itertools.chain(*sources)), remarks
+
+
+def distinct(cases: Iterable[Case]) -> Iterator[Case]:
+    seen = set()
+    for case in cases:
+        if hash(case) not in seen:
+            seen.add(hash(case))
+            yield case

@@ -1,0 +1,113 @@
+"""acl-validate repro"""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from acl_validate.cli import options
+from acl_validate.core.errors import UsageError, unknown
+
+if TYPE_CHECKING:
+    from acl_validate.core.case import Case
+    from acl_validate.core.dtypes import Array
+    from acl_validate.runner.settings import Settings
+    from acl_validate.signatures.manifest import Manifest
+
+_MOST_LINES = 120
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("id", metavar="CASE_ID", help="as a report prints it")
+    parser.add_argument(
+        "--kernel", metavar="NAME", help="only the kernel of this name (default: all that take the case)"
+    )
+    parser.add_argument("--save", metavar="FILE.npz", help="save the inputs, and the expected and actual outputs")
+    options.add_backend(parser)
+    options.add_sources(parser, models=False)
+
+
+def main(args: argparse.Namespace) -> int:
+    from acl_validate.reporting.failure import describe
+    from acl_validate.reporting.text import one_line
+    from acl_validate.runner.findings import arrays_of, printed_values
+    from acl_validate.runner.job import Job
+    from acl_validate.runner.plan import NO_KERNEL
+    from acl_validate.runner.trial import Trial
+
+    settings = options.settings_of(args)
+    trial = Trial(_case(args.id, settings), settings.seed)
+    runner, statuses = Job.of(settings).start(), set()
+    with runner.target as target:
+        positions = _kernels(target.manifest, trial.case, args.kernel)
+        if args.save and len(positions) > 1:
+            raise UsageError("several kernels take this case; choose the one to save with --kernel")
+        for position in positions:
+            outcome = runner.examine(trial, position)
+            result, more = outcome.result, []
+            statuses.add(result.status)
+            if position != NO_KERNEL and result.status not in ("unsupported", "internal"):
+                kernel = target.manifest.kernels[position]
+                result.values = printed_values(outcome, trial, kernel, _MOST_LINES)
+                if result.status == "pass" and result.margin is not None:
+                    more.append(f"the worst error is {result.margin:.2g} of what is allowed")
+                if result.unchecked:
+                    more.append(f"{result.unchecked} elements have no agreed value, and are unchecked")
+                if args.save:
+                    _save(Path(args.save), trial.case, arrays_of(outcome, trial, kernel))
+                    more.append(one_line(f"saved in {args.save}"))
+                elif result.values is None:
+                    more.append("the values are too many to print; --save FILE.npz keeps them")
+            sources = [word for file in settings.cases for word in ("--cases", file)] if trial.case.captures else []
+            print(describe(result, settings.repro_args() + sources, more))
+    if "internal" in statuses:
+        return 3
+    return 1 if statuses - {"pass", "known", "unsupported", "unchecked"} else 0 if statuses & {"pass", "known"} else 5
+
+
+def _case(text: str, settings: Settings) -> Case:
+    from acl_validate.fixtures.fixture import find_fixture
+    from acl_validate.importers.case_file import read_cases
+    from acl_validate.signatures.cases import parse_id
+    from acl_validate.signatures.limits import check_limits
+
+    case = parse_id(text)
+    find_fixture(case.op).check_pattern(case)
+    check_limits(case, settings.limits)
+    if not case.captures:
+        return case
+    for file in settings.cases:
+        for found in read_cases(Path(file), settings.limits):
+            if found == case:
+                return found
+    raise UsageError("this case has inputs from files; name a case file that has it, unchanged, with --cases")
+
+
+def _kernels(manifest: Manifest, case: Case, name: str | None) -> list[int]:
+    from acl_validate.runner.plan import kernels_for
+
+    if name is None:
+        return kernels_for(manifest, case)
+    names = [manifest.kernels[position].name for position in manifest.by_op.get(case.op, ())]
+    if name not in names:
+        raise UsageError(unknown(f"{case.op} kernel", name, names))
+    return [manifest.position(case, name)]
+
+
+def _save(path: Path, case: Case, arrays: dict[str, Array]) -> None:
+    """As the kernel sees them, in the case's layout. Floats that NumPy lacks are widened to float32, exactly."""
+    import numpy as np
+
+    from acl_validate.core.shapes import channels_last
+
+    tensors = [*case.inputs.values(), *case.outputs, *case.outputs]
+    saved = {"id": np.array(case.id)}
+    for (name, array), tensor in zip(arrays.items(), tensors):
+        array = channels_last(array) if tensor.moved else array
+        saved[name] = array.astype(np.float32) if tensor.dtype.name.startswith(("bfloat", "float8")) else array
+    try:
+        with path.open("wb") as stream:
+            np.savez_compressed(stream, **saved)  # type: ignore[arg-type]
+    except OSError as error:
+        raise UsageError(f"cannot write {path}: {error.strerror}") from None

@@ -1,0 +1,61 @@
+"""`pytest --acl-backend`: a whole run, with each case as an item."""
+
+import contextlib
+import tempfile
+from collections.abc import Iterator
+from typing import Any
+
+import pytest
+
+from acl_validate.core.errors import UsageError
+from acl_validate.core.threads import one_thread
+from acl_validate.reporting.summary import Summary
+from acl_validate.reporting.table import render
+from acl_validate.runner.controller import Controller
+from acl_validate.runner.items import Items
+from acl_validate.runner.run import Run
+from acl_validate.runner.validator import settings_of
+
+
+@contextlib.contextmanager
+def _bad_input_ends_the_session() -> Iterator[None]:
+    try:
+        yield
+    except UsageError as error:
+        raise pytest.UsageError(f"acl_validate: {error}") from None
+
+
+class Sweep:
+    def __init__(self, config: pytest.Config) -> None:
+        cleanup = contextlib.ExitStack()
+        config.add_cleanup(cleanup.close)
+        self._listing = config.getoption("collectonly")
+        # Listing the cases must leave the results in --acl-out as they are.
+        elsewhere = {"out": cleanup.enter_context(tempfile.TemporaryDirectory())} if self._listing else {}
+        with _bad_input_ends_the_session():
+            self._run = cleanup.enter_context(Run(settings_of(config, **elsewhere)))
+        self._controller = Controller(self._run, batched=False, alone=config.args_source != config.ArgsSource.ARGS)
+        config.pluginmanager.register(self._controller)
+        if self._listing or not config.getoption("tx", None):
+            config.pluginmanager.register(Items(self._controller.orders(), self._run.runner))
+        else:
+            cleanup.enter_context(one_thread())
+        self._summary: Summary | None = None
+
+    def pytest_report_header(self) -> str:
+        return f"acl_validate: {self._run.plan.planned} cases on {self._run.settings.backend}"
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
+        if self._listing or self._controller.refusal is not None:
+            return
+        with _bad_input_ends_the_session():
+            self._summary = self._run.summary() if exitstatus == pytest.ExitCode.INTERRUPTED else self._run.finish()
+        counts = self._summary.counts
+        if exitstatus == pytest.ExitCode.OK and not (counts["pass"] or counts["known"]):
+            session.exitstatus = pytest.ExitCode.NO_TESTS_COLLECTED
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        if self._summary is not None:
+            terminalreporter.section("acl_validate")
+            terminalreporter.line(f"{render(self._summary).rstrip()}\nresults: {self._run.store.folder}")
