@@ -1,6 +1,8 @@
 """Rows for the operators that move blocks of an image."""
 
+import itertools
 import math
+from collections.abc import Iterator
 
 from acl_validate.core.shapes import Shape
 from acl_validate.datasets.algebra import Dataset, make
@@ -28,11 +30,21 @@ class LargeBlockDataset(Dataset):
 
 
 def _depth(d: Draw) -> Columns:
-    name = "stride" if d.op == "reorg" else "block"
-    block, order = d.attr(name, _BLOCKS), d.attr("order")
+    block = d.attr("stride" if d.op == "reorg" else "block", _BLOCKS)
+    return _in_blocks(d, block, d.sizes(4, share=1 / block**2))
+
+
+def depth_grid(d: Draw) -> Iterator[Columns]:
+    """The usual blocks, which get interleaving loads of their own, with every remainder of a row."""
+    for block, width in itertools.product((2, 3), range(1, 10)):
+        yield _in_blocks(d, block, (1, 1, 1, width))
+
+
+def _in_blocks(d: Draw, block: int, counts: Shape) -> Columns:
+    name, order = "stride" if d.op == "reorg" else "block", d.attr("order")
     deep = block**2 if d.op == "depth_to_space" or order == "darknet" else 1
     wide = 1 if d.op == "depth_to_space" else block
-    batch, channels, height, width = d.sizes(4, share=1 / (deep * wide**2))
+    batch, channels, height, width = counts
     return {"x": (batch, channels * deep, height * wide, width * wide), name: block, "order": order}
 
 

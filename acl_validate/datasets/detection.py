@@ -1,6 +1,8 @@
 """Rows for the parts of object detectors."""
 
+import itertools
 import math
+from collections.abc import Iterator
 
 from acl_validate.core.shapes import Shape
 from acl_validate.datasets.algebra import Dataset, table
@@ -42,10 +44,16 @@ def _unpool(d: Draw) -> Columns:
     ends = [(d.between(0, k // 2), d.between(0, (k - 1) // 2)) for k in kernel]
     pads = d.attr("pads", [tuple({"none": (0, 0), "even": (b, b), "uneven": (a, b)}[style] for a, b in ends)])
     row = {"x": x, "indices": x, "kernel": kernel, "stride": stride, "pads": pads, **d.attrs("index")}
-    if d.pick("larger", (True, False, False)):
-        sizes = ((n - 1) * s + k - sum(p) + d.between(0, s - 1) for n, s, k, p in zip(x[2:], stride, kernel, pads))
-        row["output_size"] = d.attr("output_size", [tuple(sizes)])
-    return row
+    spare = [d.between(0, s - 1) for s in stride] if d.pick("larger", (True, False, False)) else [0] * d.axes
+    sizes = ((n - 1) * s + k - sum(p) + more for n, s, k, p, more in zip(x[2:], stride, kernel, pads, spare))
+    return row | {"output_size": d.attr("output_size", [tuple(sizes)])}
+
+
+def unpool_grid(d: Draw) -> Iterator[Columns]:
+    """Windows that tile the image, with every remainder of a row."""
+    for size, width in itertools.product((2, 3), range(1, 10)):
+        x = (1, 1, 1, width)
+        yield {"x": x, "indices": x, "kernel": size, "stride": size, "output_size": 0}
 
 
 def _crop(d: Draw) -> Columns:
@@ -128,7 +136,7 @@ def _three_corners(row: Columns) -> list[Columns]:
 SPACES = {
     "max_unpool": Space(
         _unpool,
-        lambda x, count: {"x": x, "indices": x, "kernel": 2, "stride": 2},
+        lambda x, count: {"x": x, "indices": x, "kernel": 2, "stride": 2, "output_size": 0},
         lambda row: [*_bad_positions(row), {"indices": (*row["x"][:-1], row["x"][-1] + 1)}],
     ),
     "crop_and_resize": Space(_crop, _stock_crop, lambda row: _bad_positions(row) + _three_corners(row)),

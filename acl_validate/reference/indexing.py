@@ -80,12 +80,13 @@ def scatter_elements(
     return write(x, element_places(x.shape, indices, axis, negative_indices), updates, reduction, nan)
 
 
-def top_k(x: Array, k: int, axis: int, largest: bool) -> tuple[Array, Array]:
+def top_k(x: Array, k: int, axis: int, largest: bool, ordered: bool) -> tuple[Array, Array]:
     """The k largest values along `axis`, or the smallest, and their int64 positions on it.
 
     With `ordered` the most extreme comes first; without, the order is free. So is the choice and order among equal
-    values. The reference gives them ordered, the lowest position first.
+    values. Where it is free, the reference puts the lowest position first.
     """
     keys = (-x if x.dtype.kind == "f" else ~x) if largest else x
     order = np.argsort(keys, axis, kind="stable").take(np.arange(k), axis).astype(np.int64)
+    order = order if ordered else np.sort(order, axis)
     return np.take_along_axis(x, order, axis), order

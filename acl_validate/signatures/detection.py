@@ -105,7 +105,7 @@ define(
             "kernel": PerAxis(minimum=1),
             "stride": PerAxis(minimum=1),
             "pads": Pads(0),
-            "output_size": PerAxis(0, minimum=0),  # kernels get it in full; 0 is the least size that pools to x
+            "output_size": PerAxis(minimum=0),  # kernels get it in full; 0 is the least size that pools to x
             # An index is a channel-first position in its plane (torch), its image (ACL) or the whole result (ONNX).
             "index": Choice("plane", values=("plane", "image", "tensor")),
         },
