@@ -16,6 +16,8 @@ backend = Backend("litert", version=version("ai-edge-litert"))
 
 QUANTIZED_8 = ("qasymm8", "qasymm8_signed")
 QUANTIZED = (*QUANTIZED_8, "qsymm16")
+# The 16-bit sigmoid, tanh and softmax are approximations, which LiteRT's own tests hold to 2^-11: 16 output steps.
+APPROXIMATE = {dtype: 16 * (dtype == "qsymm16") for dtype in QUANTIZED}
 BOOL = plain(bool)
 
 # The schema's ActivationFunctionType and Padding. With auto_pad="none" the pads stay at their default of 0.

@@ -3,7 +3,7 @@
 from typing import Any
 
 from acl_validate.backends.litert.adapter import ACTIVATIONS, FUSED, PADDINGS, kernel
-from acl_validate.backends.litert.layers import WEIGHTS, stored, stored_bias
+from acl_validate.backends.litert.layers import STEPS, WEIGHTS, stored, stored_bias
 from acl_validate.backends.litert.model import Tensor, Type, constant, options, run
 from acl_validate.core.errors import Unsupported
 from acl_validate.core.shapes import Shape
@@ -35,7 +35,7 @@ def conv_2d(
 ) -> Any:
     """The groups follow from the weights' shape."""
     settings = _settings("Conv2D", stride, dilation, auto_pad, activation)
-    return run("CONV_2D", [x, stored(weights), stored_bias(bias, x, weights)], result, settings)
+    return run("CONV_2D", [x, stored(weights), stored_bias(bias, x, weights, weights.shape[0])], result, settings)
 
 
 def depthwise_conv_2d(
@@ -53,8 +53,8 @@ def depthwise_conv_2d(
         raise Unsupported("a depthwise convolution has a group for each channel")
     multiplier = weights.shape[0] // groups
     settings = _settings("DepthwiseConv2D", stride, dilation, auto_pad, activation, depthMultiplier=multiplier)
-    inputs = [x, stored(weights, (3, 1, 2, 0), channel_axis=3)]
-    return run("DEPTHWISE_CONV_2D", inputs + [stored_bias(bias, x, weights)] * (bias is not None), result, settings)
+    inputs = [x, stored(weights, (3, 1, 2, 0), channel_axis=3), stored_bias(bias, x, weights, weights.shape[0])]
+    return run("DEPTHWISE_CONV_2D", inputs, result, settings)
 
 
 def conv_3d(
@@ -68,7 +68,12 @@ def conv_3d(
     activation: str,
 ) -> Any:
     settings = _settings("Conv3D", stride, dilation, auto_pad, activation)
-    return run("CONV_3D", [x, stored(weights, (1, 2, 3, 4, 0)), stored_bias(bias, x, weights)], result, settings)
+    return run(
+        "CONV_3D",
+        [x, stored(weights, (1, 2, 3, 4, 0)), stored_bias(bias, x, weights, weights.shape[0])],
+        result,
+        settings,
+    )
 
 
 def transpose_conv(
@@ -76,7 +81,7 @@ def transpose_conv(
 ) -> Any:
     inputs = [_spread(x, weights, stride, (1, 1), auto_pad), stored(weights, (3, 1, 2, 0)), x]
     settings = _settings("TransposeConv", stride, (), auto_pad, activation)
-    return run("TRANSPOSE_CONV", [*inputs, stored_bias(bias, x, weights)], result, settings)
+    return run("TRANSPOSE_CONV", [*inputs, stored_bias(bias, x, weights, weights.shape[-1])], result, settings)
 
 
 def conv_3d_transpose(
@@ -91,7 +96,7 @@ def conv_3d_transpose(
 ) -> Any:
     inputs = [_spread(x, weights, stride, dilation, auto_pad), stored(weights, (1, 2, 3, 4, 0)), x]
     settings = _settings("Conv3D", stride, dilation, auto_pad, activation)
-    return run("CONV_3D_TRANSPOSE", [*inputs, stored_bias(bias, x, weights)], result, settings)
+    return run("CONV_3D_TRANSPOSE", [*inputs, stored_bias(bias, x, weights, weights.shape[-1])], result, settings)
 
 
 for _op, _function, _rank, _dtypes in (
@@ -103,4 +108,4 @@ for _op, _function, _rank, _dtypes in (
 ):
     for _dtype in _dtypes:
         _only = FUSED | {"rank": [_rank], "auto_pad": list(PADDINGS), "weights_dtype": WEIGHTS[_dtype]}
-        kernel(_op, [_dtype], name=_function.__name__, layouts=["NHWC"], only=_only)(_function)
+        kernel(_op, [_dtype], name=_function.__name__, layouts=["NHWC"], only=_only, ulps=STEPS[_dtype])(_function)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from acl_validate.backends.litert.model import Tensor, Type
+from acl_validate.backends.litert.model import Tensor, Type, constant
 
 # The weights' types that go with each dtype, by the quantisation specification.
 WEIGHTS = {
@@ -13,6 +13,8 @@ WEIGHTS = {
     "qasymm8_signed": ["qsymm8_per_channel", "qsymm8"],
     "qsymm16": ["qsymm8_per_channel", "qsymm8"],
 }
+# A 64-bit sum is rescaled with a multiplier cut to 15 bits, which moves an output of up to 2^15 by up to one step.
+STEPS = {dtype: int(dtype == "qsymm16") for dtype in WEIGHTS}
 
 
 def stored(weights: Tensor, order: tuple[int, ...] | None = None, *, channel_axis: int = 0) -> Tensor:
@@ -21,8 +23,12 @@ def stored(weights: Tensor, order: tuple[int, ...] | None = None, *, channel_axi
     return Tensor(values, replace(weights.type, axis=channel_axis), constant=True)
 
 
-def stored_bias(bias: Tensor | None, x: Tensor, weights: Tensor) -> Tensor | None:
-    if bias is None or x.type.scale is None:
-        return None if bias is None else stored(bias)
+def stored_bias(bias: Tensor | None, x: Tensor, weights: Tensor, channels: int) -> Tensor:
+    """Several kernels cannot do without a bias, so a layer that has none gets zeros, as it does from a converter."""
+    values = np.zeros(channels) if bias is None else bias.values
+    if x.type.scale is None:
+        return constant(values, x.type.storage)
+    # The bias's type chooses the accumulator, and the specification gives 16-bit activations one of 64 bits.
+    values = values.astype(np.int64 if x.type.storage == np.int16 else np.int32)
     scales = tuple(np.array(weights.type.scale, ndmin=1) * x.type.scale)
-    return Tensor(bias.values, Type(bias.type.storage, scales), constant=True)
+    return Tensor(values, Type(values.dtype, scales), constant=True)

@@ -12,9 +12,11 @@ from ai_edge_litert.interpreter import Interpreter, OpResolverType
 from acl_validate.core.dtypes import Array
 from acl_validate.core.errors import Unsupported
 
-# Limits that the runtime states when it prepares an operator. Any other refusal is an error.
+# Limits that the runtime states for itself. Any other refusal is an error.
 _LIMITS = {
     "no_integer_overflow_from_quantization": "at this output scale, the activation's limits are beyond int32",
+    "output_multiplier_exponent <= 0": "the output's scale must be at least 1/128 of the input's",
+    "is only defined for": "the quantised roots refuse an input that has a negative value",
 }
 
 
@@ -77,15 +79,15 @@ def run(operator: str, inputs: Sequence[Tensor | None], outputs: Type | Sequence
     )
     try:
         interpreter.allocate_tensors()
+        for index, tensor in enumerate(present):
+            if not tensor.constant:
+                interpreter.set_tensor(index, tensor.values)
+        interpreter.invoke()
     except RuntimeError as error:
         for phrase, reason in _LIMITS.items():
             if phrase in str(error):
                 raise Unsupported(reason) from None
         raise
-    for index, tensor in enumerate(present):
-        if not tensor.constant:
-            interpreter.set_tensor(index, tensor.values)
-    interpreter.invoke()
     variables = [index for index, tensor in enumerate(present) if tensor.variable]
     results = tuple(map(interpreter.get_tensor, (*range(len(present), len(present) + len(types)), *variables)))
     return results[0] if isinstance(outputs, Type) else results

@@ -6,21 +6,23 @@ from typing import Any
 import numpy as np
 
 from acl_validate.backends.litert.adapter import ACTIVATIONS, FUSED, kernel
-from acl_validate.backends.litert.layers import stored
+from acl_validate.backends.litert.layers import stored, stored_bias
 from acl_validate.backends.litert.model import Tensor, Type, constant, options, run
 
 _ACTIVATIONS = ACTIVATIONS | {"tanh": 4}
-
-
-def _required(bias: Tensor | None, weights: Tensor) -> Tensor:
-    return constant(np.zeros(weights.shape[0]), np.float32) if bias is None else stored(bias)
 
 
 @kernel("rnn_cell", ["float32"], only=FUSED | {"activation": list(_ACTIVATIONS)})
 def rnn_cell(
     x: Tensor, h: Tensor, weights: Tensor, recurrent_weights: Tensor, bias: Tensor | None, result: Type, activation: str
 ) -> Any:
-    inputs = [x, stored(weights), stored(recurrent_weights), _required(bias, weights), replace(h, variable=True)]
+    inputs = [
+        x,
+        stored(weights),
+        stored(recurrent_weights),
+        stored_bias(bias, x, weights, weights.shape[0]),
+        replace(h, variable=True),
+    ]
     return run("RNN", inputs, result, options("RNN", fusedActivationFunction=_ACTIVATIONS[activation]))
 
 
@@ -46,7 +48,13 @@ def lstm_cell(
         first, *others = (constant(part, np.float32) for part in parts)
         return [None if coupled == "input" else first, *others]
 
-    inputs = [x, *gates(weights), *gates(recurrent_weights), *gates(peephole, 3), *gates(_required(bias, weights))]
+    inputs = [
+        x,
+        *gates(weights),
+        *gates(recurrent_weights),
+        *gates(peephole, 3),
+        *gates(stored_bias(bias, x, weights, weights.shape[0])),
+    ]
     inputs += [projection and stored(projection), None, replace(h, variable=True), replace(c, variable=True)]
     settings = options("LSTM", fusedActivationFunction=_ACTIVATIONS["tanh"], cellClip=cell_clip)
     output, _, cell = run("LSTM", inputs, [result], settings)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from acl_validate.backends.litert.adapter import kernel
+from acl_validate.backends.litert.adapter import APPROXIMATE, kernel
 from acl_validate.backends.litert.model import Tensor, Type, options, run
 
 
@@ -23,4 +23,5 @@ for _function, _dtype, _scale, _zero_point in (
     (log_softmax, "qasymm8", 2**-4, 255),
     (log_softmax, "qasymm8_signed", 2**-4, 127),
 ):
-    kernel(_function.__name__, [_dtype], only={"out_scale": [_scale], "out_zero_point": [_zero_point]})(_function)
+    _only = {"out_scale": [_scale], "out_zero_point": [_zero_point]}
+    kernel(_function.__name__, [_dtype], only=_only, ulps=APPROXIMATE[_dtype])(_function)

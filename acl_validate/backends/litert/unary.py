@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from acl_validate.backends.litert.adapter import QUANTIZED, QUANTIZED_8, kernel
+from acl_validate.backends.litert.adapter import APPROXIMATE, QUANTIZED, QUANTIZED_8, kernel
 from acl_validate.backends.litert.model import Tensor, Type, options, run
 
 _FLOATS = ("float32", "float16", "bfloat16")
@@ -20,7 +20,9 @@ _register("relu6", "RELU6", ("float32", *QUANTIZED))
 _register("clamp", "RELU_N1_TO_1", ("float32", *QUANTIZED_8), name="relu_n1_to_1", only={"low": [-1], "high": [1]})
 _register("clamp", "RELU_0_TO_1", ("float32", *QUANTIZED_8), name="relu_0_to_1", only={"low": [0], "high": [1]})
 _register("elu", "ELU", ("float32", "qasymm8_signed"))
-_register("hard_swish", "HARD_SWISH", ("float32", *QUANTIZED_8))
+_register("hard_swish", "HARD_SWISH", ("float32",))
+# It works in 16-bit fixed point, and truncates one product on purpose to offset the bias of the others' rounding.
+_register("hard_swish", "HARD_SWISH", QUANTIZED_8, ulps=1)
 _register("abs", "ABS", ("float32", "int16", "int32", *_SIGNED_CODES))
 _register("neg", "NEG", (*_FLOATS, "int8", "int16", "int32", "int64"))
 _register("square", "SQUARE", ("float32",))
@@ -40,7 +42,8 @@ for _op, _operator, _encodings in (
 ):
     _register(_op, _operator, _FLOATS)
     for _dtype, (_scale, _zero_point) in zip(QUANTIZED, _encodings):
-        _register(_op, _operator, (_dtype,), only={"out_scale": [_scale], "out_zero_point": [_zero_point]})
+        _only = {"out_scale": [_scale], "out_zero_point": [_zero_point]}
+        _register(_op, _operator, (_dtype,), only=_only, ulps=APPROXIMATE[_dtype])
 
 
 @kernel("leaky_relu", ("float32", *QUANTIZED))

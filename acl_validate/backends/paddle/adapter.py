@@ -30,6 +30,8 @@ paddle.disable_signal_handler()  # it would print a page of C++ frames for each 
 _REGISTRY = paddle.base.core._get_all_register_op_kernels("phi")
 _PLAIN_CPU = re.compile(r"data_type\[(?:.*::)?(\w+?)(?:_t)?\].*place\[Place\(cpu\)\].*library_type\[PLAIN\]")
 _C_NAMES = {"float": "float32", "double": "float64", "int": "int32"}
+# A few kernels take these, but to the Python interface "uint16" means bfloat16, and the others do not exist.
+_HIDDEN = {"uint16", "uint32", "uint64"}
 # NumPy has none of these, so they cross as integers of the same width.
 _CARRIERS = {"bfloat16": "int16", "float8_e4m3fn": "int8", "float8_e5m2": "int8"}
 
@@ -37,7 +39,7 @@ _CARRIERS = {"bfloat16": "int16", "float8_e4m3fn": "int8", "float8_e5m2": "int8"
 def registered(name: str) -> set[str]:
     """The dtypes that this build has a CPU kernel of that name for."""
     found = filter(None, map(_PLAIN_CPU.search, _REGISTRY.get(name, ())))
-    return {_C_NAMES.get(match[1], match[1]) for match in found}
+    return {_C_NAMES.get(match[1], match[1]) for match in found} - _HIDDEN
 
 
 def kernel(

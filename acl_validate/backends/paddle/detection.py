@@ -22,7 +22,7 @@ def max_unpool(x: Tensor, indices: Tensor, kernel: Shape, stride: Shape, pads: P
     return unpool(x, indices, list(kernel), list(stride), padding, output_size=[*x.shape[:2], *output_size])
 
 
-@kernel("prior_box")
+@kernel("prior_box", dtypes=["float32"])  # its float64 kernel has only float32 attributes to work from
 def prior_box(
     dtype: str,
     grid: Shape,

@@ -9,16 +9,21 @@ from paddle.nn import functional
 from acl_validate.backends.paddle.adapter import Tensor, kernel
 
 
-def _register(op: str, native: str, function: Callable[[Tensor], Tensor]) -> None:
-    @kernel(op, native)
+def _register(op: str, native: str, function: Callable[[Tensor], Tensor], **declared: Any) -> None:
+    @kernel(op, native, **declared)
     def unary(x: Tensor) -> Any:
         return function(x)
 
 
-for _op in "abs square sqrt rsqrt reciprocal exp log erf sin cos tanh floor ceil round sign".split():  # noqa: SIM905
+for _op in "abs square rsqrt reciprocal exp log erf sin cos tanh floor ceil round sign".split():  # noqa: SIM905
     _register(_op, _op, getattr(paddle, _op))
-for _op in ("relu", "relu6", "sigmoid", "softplus"):
+for _op in ("relu", "relu6", "sigmoid"):
     _register(_op, _op, getattr(functional, _op))
+# Above the threshold it returns x. The default of 20 is too low for float64, where e^-x counts up to about 36.
+_register("softplus", "softplus", lambda x: functional.softplus(x, threshold=40 if x.dtype == paddle.float64 else 20))
+_register("sqrt", "sqrt", paddle.sqrt, dtypes=["float64"])
+# Eigen's fast root: an estimate of 1/sqrt(x) good to 1.5 * 2^-12 and one Newton step, which leaves 3.4 * 2^-24.
+_register("sqrt", "sqrt", paddle.sqrt, dtypes=["float32"], ulps=4)
 _register("swish", "silu", functional.silu)
 _register("hard_swish", "hard_swish", functional.hardswish)
 _register("neg", "scale", paddle.neg)
@@ -36,17 +41,17 @@ def leaky_relu(x: Tensor, slope: float) -> Any:
     return functional.leaky_relu(x, slope)
 
 
-@kernel("elu")
+@kernel("elu", single=["alpha"])
 def elu(x: Tensor, alpha: float) -> Any:
     return functional.elu(x, alpha)
 
 
-@kernel("hard_sigmoid")
+@kernel("hard_sigmoid", single=["alpha", "beta"])
 def hard_sigmoid(x: Tensor, alpha: float, beta: float) -> Any:
     return functional.hardsigmoid(x, alpha, beta)
 
 
-@kernel("scaled_tanh", "stanh")
+@kernel("scaled_tanh", "stanh", single=["a", "b"])
 def scaled_tanh(x: Tensor, a: float, b: float) -> Any:
     return paddle.stanh(x, scale_a=b, scale_b=a)
 
