@@ -105,7 +105,7 @@ def find_dtype(value: Any) -> DType:
     """The type with this name (in any letter case), or the one for a NumPy type."""
     try:
         name = value.strip().lower() if isinstance(value, str) else np.dtype(value).name
-    except TypeError:
+    except (TypeError, ValueError, LookupError, OverflowError):  # NumPy reads a table as a structured type
         name = None
     if name not in DTYPES or value is None:
         raise UsageError(unknown("dtype", value, DTYPES))
