@@ -54,7 +54,10 @@ def read_text(path: Path, limits: Limits) -> str:
     text = _decode(bytes(raw)).lstrip("\ufeff").rstrip("\x1a")
     if "\0" in text:
         raise UsageError("it is not a text file (it has NUL bytes)")
-    return re.sub(r"\r{1,2}\n|\r", "\n", text)
+    text = re.sub(r"\r{1,2}\n|\r", "\n", text)
+    # The fences of a block copied from Markdown go; their lines stay, so that line numbers hold.
+    fenced = re.fullmatch(r"(\s*+)```\w*+ *+(\n.*\n)```\s*+", text, re.S)
+    return fenced[1] + fenced[2] if fenced else text
 
 
 def _decode(raw: bytes) -> str:
@@ -84,6 +87,8 @@ def read_toml(path: Path, limits: Limits) -> dict[str, Any]:
 
 
 def _parse(language: str, text: str, limits: Limits) -> Any:
+    if language == "JSON" and not text.strip():
+        raise UsageError("it is empty")
     try:
         document = json.loads(text, object_pairs_hook=_distinct) if language == "JSON" else tomllib.loads(text)
     except UsageError:
@@ -91,6 +96,8 @@ def _parse(language: str, text: str, limits: Limits) -> Any:
     except RecursionError:
         raise UsageError("the file is nested too deeply to parse, whatever --max-depth allows") from None
     except ValueError as error:
+        if "\u00a0" in text:  # web pages put no-break spaces between the tokens
+            return _parse(language, text.replace("\u00a0", " "), limits)
         hint = '; use straight quotes (")' if re.search("[=:] *[\u201c\u201e\u2018]", text) else ""
         raise UsageError(f"not valid {language}: {error}{hint}") from None
     level, depth = [document], 0

@@ -31,17 +31,18 @@ def read_cases(path: Path, limits: Limits = DEFAULT_LIMITS) -> Iterator[Case]:
     """The file's distinct cases, in order. The whole file is checked before this returns."""
     path = Path(path)
     # Ids take a tenth of the memory of cases, which matters at 100,000 rows.
-    labels: dict[str, tuple[str, ...]] = {}
+    labels: dict[str, dict[str, None] | None] = {}
     captures: dict[str, Mapping[str, Capture]] = {}
     for case in _cases(path, limits):
-        earlier = labels.get(case.id, ())
-        labels[case.id] = earlier if not case.label or case.label in earlier else (*earlier, case.label)
+        names = labels.setdefault(case.id, None) or {}
+        if case.label:
+            names[case.label], labels[case.id] = None, names
         if case.captures:
             captures.setdefault(case.id, case.captures)
     if not labels:
         raise UsageError(f"{path}: it has no cases")
     return (
-        replace(parse_id(key), label=", ".join(names), captures=captures.get(key, {}))
+        replace(parse_id(key), label=", ".join(names or ()), captures=captures.get(key, {}))
         if names or key in captures
         else parse_id(key)
         for key, names in labels.items()

@@ -4,8 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from itertools import islice
+from itertools import count, islice
 
 from acl_validate.core.cells import unguarded
 from acl_validate.core.errors import UsageError
@@ -34,13 +33,19 @@ class Table:
         text = self._text
         if '" ' in text:
             text = re.sub(r'("(?:[^"]|"")*+")(?: +(?=[' + delimiter + r"\n]|\Z))?", r"\1", text)
-        number = 0
         reader = csv.reader(_lines(text), delimiter=delimiter, skipinitialspace=True, strict=True)
-        try:
-            for number, cells in enumerate(reader, 1):
-                yield number, cells
-        except csv.Error as error:
-            raise UsageError(f"row {number + 1}: a quote is misplaced or a cell is too long ({error})") from None
+        headed = False
+        for number in count(1):
+            try:
+                cells = next(reader)
+            except StopIteration:
+                return
+            except csv.Error as error:
+                if headed:
+                    raise UsageError(f"row {number}: a quote is misplaced or a cell is too long ({error})") from None
+                cells = []  # a title may use quotes as it likes
+            headed = headed or bool(self._header_score(cells))
+            yield number, cells
 
     def _header_score(self, cells: Sequence[str]) -> int:
         """How many cells are column names; 0 for anything but a header."""
@@ -50,12 +55,8 @@ class Table:
         return 0 if names & self._operators - self._columns else len(names & self._columns) - 1
 
     def _best_header(self, delimiter: str) -> int:
-        best = 0
-        with suppress(UsageError):
-            for _, cells in islice(self._records(delimiter), _HEADER_WITHIN):
-                if best := self._header_score(cells):
-                    break
-        return best
+        scores = (self._header_score(cells) for _, cells in islice(self._records(delimiter), _HEADER_WITHIN))
+        return next(filter(None, scores), 0)
 
     def __iter__(self) -> Iterator[tuple[int, dict[str, str]]]:
         header: list[str] = []

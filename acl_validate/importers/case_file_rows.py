@@ -118,7 +118,7 @@ class RowReader:
         if len(valid) > 1:
             first, second, *_ = valid.values()
             name = next(name for name in choices if first[name] != second[name])
-            problem = f"{values[name]!r} may be a list or have decimal commas; write [{first[name]}] or {second[name]}"
+            problem = f"{values[name]!r} is ambiguous; write [{first[name].replace(',', ', ')}] or [{second[name]}]"
             raise ColumnError(signature.name, name, problem)
         return next(iter(valid.items()))
 
@@ -130,7 +130,8 @@ class RowReader:
             if any("," in part for part in parts) and all(_COMMA_NUMBER.fullmatch(p) or "," not in p for p in parts):
                 decimal = " ".join(parts).replace(",", ".")
                 if "." not in text and not (text[0] in "[(" and len(parts) == 1):
-                    return [text, decimal]
+                    thousands = [text.replace(",", "")] if grouped and self._decimal_mark != "," else []
+                    return [text, decimal, *thousands]
             return [text]
         if isinstance(kind, Real | Int):
             if grouped and (self._decimal_mark or ".") != grouped[1]:
