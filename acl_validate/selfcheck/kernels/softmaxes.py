@@ -17,6 +17,8 @@ def _shift(rows: Array, variant: str) -> Array:
         return rows[:, :1]
     if variant == "shift_by_tensor_maximum":
         return np.asarray(np.fmax.reduce(rows, None, keepdims=True))
+    if variant in ("maximum_skips_nan", "clamp_drops_nan", "sum_skips_nan"):
+        return np.asarray(np.fmax.reduce(rows, 1, keepdims=True))
     if variant == "maximum_skips_tail" and rows.shape[1] > 8:
         rows = rows[:, : rows.shape[1] // 8 * 8]
     start = {"starts_at_zero": 0, "starts_at_minus_1e4": -1e4, "starts_at_smallest_normal": 1.2e-38}
@@ -59,7 +61,7 @@ def _normalise(rows: Array, beta: float, log: bool, variant: str) -> Array:
     return terms * (1 / total) if variant == "reciprocal" else terms / total
 
 
-_RIGHT = ["plain", "pairwise", "sorted", "wide", "online", "exp2"]
+_RIGHT = ["plain", "pairwise", "sorted", "wide", "online", "exp2", "maximum_skips_nan"]
 _FAULTS = {
     "formula": [
         "no_shift",

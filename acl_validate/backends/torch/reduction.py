@@ -1,0 +1,62 @@
+"""Reductions."""
+
+from functools import partial
+from typing import Any
+
+import torch
+
+from acl_validate.backends.torch.adapter import array, backend, quantized, tensor
+from acl_validate.core.dtypes import FLOATS, SIGNED, Array
+from acl_validate.core.errors import Unsupported
+from acl_validate.core.shapes import Shape
+
+_kernel = partial(backend.kernel, strided=True)
+_NUMBERS = (*FLOATS, *SIGNED, "uint8")
+
+
+def _dims(axes: Shape) -> Shape:
+    if not axes:
+        raise Unsupported("torch takes no axes to mean all of them")
+    return axes
+
+
+@_kernel("reduce_sum", dtypes=_NUMBERS)
+def reduce_sum(x: Array, axes: Shape, keepdims: bool) -> Array:
+    given = tensor(x)
+    return array(given.sum(_dims(axes), keepdims, dtype=given.dtype))
+
+
+@_kernel("reduce_mean", dtypes=FLOATS)
+def reduce_mean(x: Array, axes: Shape, keepdims: bool) -> Array:
+    return array(tensor(x).mean(_dims(axes), keepdims))
+
+
+@backend.kernel("reduce_mean", name="quantized", dtypes=["qasymm8", "qasymm8_signed", "qsymm8"])
+def quantized_mean(
+    x: Array, axes: Shape, keepdims: bool, x_scale: float, x_zero_point: int, out_scale: float, out_zero_point: int
+) -> Array:
+    if (x_scale, x_zero_point) != (out_scale, out_zero_point):
+        raise Unsupported("a quantised mean keeps the input's scale and zero point")
+    return array(quantized(x, x_scale, x_zero_point).mean(_dims(axes), keepdims))
+
+
+@_kernel("reduce_prod", dtypes=_NUMBERS)
+def reduce_prod(x: Array, axes: Shape, keepdims: bool) -> Array:
+    if len(axes) != 1:
+        raise Unsupported("torch multiplies along one axis")
+    given = tensor(x)
+    return array(given.prod(axes[0], keepdims, dtype=given.dtype))
+
+
+def _define(kind: str, extreme: Any, position: Any) -> None:
+    @_kernel(f"reduce_{kind}", dtypes=_NUMBERS)
+    def reduce_extreme(x: Array, axes: Shape, keepdims: bool) -> Array:
+        return array(extreme(tensor(x), _dims(axes), keepdims))
+
+    @_kernel(f"arg{kind}", dtypes=_NUMBERS)
+    def arg_extreme(x: Array, axis: int, keepdims: bool) -> Array:
+        return array(position(tensor(x), axis, keepdims))
+
+
+_define("max", torch.amax, torch.argmax)
+_define("min", torch.amin, torch.argmin)
