@@ -45,7 +45,10 @@ class SmallConvolutionDataset(Dataset):
             ((2, 67, 24), (5, 67, 16)),
             ((1, 40, 4, 4, 5), (5, 40, 3, 3, 3)),
         )
-        self._become(shapes + _with_bias(shapes) + long_sums * LONG_SUM_DATA)
+        # The second has a stride that leaves the end of each axis unread, so "same" has nothing to pad.
+        same = table("x weights stride", ((1, 2, 8, 7), (3, 2, 3, 4), 2), ((1, 2, 8, 12), (3, 2, 1, 1), 4))
+        same *= make("auto_pad", ["same_upper", "same_lower"])
+        self._become(shapes + _with_bias(shapes) + same + long_sums * LONG_SUM_DATA)
 
 
 class LargeConvolutionDataset(Dataset):

@@ -7,6 +7,7 @@ import numpy as np
 from acl_validate.backends.onnxruntime.adapter import Graph, backend, run
 from acl_validate.backends.onnxruntime.fused import activate
 from acl_validate.core.dtypes import Array
+from acl_validate.core.errors import Unsupported
 from acl_validate.core.shapes import LAYOUTS, Shape
 from acl_validate.signatures.windows import PadPairs
 
@@ -121,6 +122,8 @@ def conv_transpose(
     auto_pad: str,
     dtype: str,
 ) -> Array:
+    if any(extra >= step for extra, step in zip(output_padding, stride)):
+        raise Unsupported("the runtime needs output_padding to be less than the stride")
     graph, window = Graph(), _window(stride, pads, dilation, groups, auto_pad)
     y = graph.node("ConvTranspose", x, weights, bias, output_padding=output_padding, **window)
     return graph.run(activate(graph, y, activation, activation_args, dtype))

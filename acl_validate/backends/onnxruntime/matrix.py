@@ -32,6 +32,8 @@ def quantized_matmul(
     out_scale: float,
     out_zero_point: int,
 ) -> Array:
+    if b.ndim > 2 and np.ndim(b_scale):  # each batch needs its own row of scales
+        b_scale = np.broadcast_to(b_scale, (*b.shape[:-2], 1, b.shape[-1])).copy()
     left, right = quantized_operand(a, a_scale, a_zero_point), quantized_operand(b, b_scale, b_zero_point)
     return run("QLinearMatMul", *left, *right, *quantized_operand(a, out_scale, out_zero_point)[1:])
 

@@ -44,7 +44,10 @@ def conv(
     return array(activate(y, activation, activation_args), layout)
 
 
-@_kernel("conv_transpose", dtypes=FLOATS)
+# The CPU kernel stores each tap's products in the tensor's own type, and adds the taps up in that type.
+@_kernel("conv_transpose", dtypes=["float32", "float64"])
+@_kernel("conv_transpose", dtypes=["float16"], accumulate="float16")
+@_kernel("conv_transpose", dtypes=["bfloat16"], accumulate="bfloat16")
 def conv_transpose(
     x: Array,
     weights: Array,

@@ -1,0 +1,51 @@
+"""Lengths and axes for Fourier transforms."""
+
+from typing import Any
+
+from acl_validate.datasets.algebra import Dataset, make, table
+from acl_validate.datasets.draw import Draw
+
+# A library picks its algorithm by the length's factors.
+_LENGTHS = {
+    "short": (1, 2, 3, 4, 5, 6, 7, 8),
+    "power of two": (16, 32, 64, 128, 256, 512, 1024),
+    "smooth": (9, 12, 15, 25, 27, 35, 49, 60, 96, 100, 210, 400),
+    "prime": (11, 13, 17, 31, 67, 127, 257),
+    "large factor": (22, 26, 51, 121, 134),
+}
+
+
+class SmallFFTDataset(Dataset):
+    """Powers of two, mixed radices and primes, along one and two axes."""
+
+    def __init__(self) -> None:
+        rows = [((8, 2), -2), ((3, 64, 2), -2), ((2, 105, 2), -2), ((2, 37, 1), -2), ((1, 4096, 2), -2)]
+        self._become(
+            table("x axes", *rows, ((2, 12, 5, 2), 1), ((2, 8, 15, 2), (1, 2))) * make("inverse", [False, True])
+        )
+
+
+class LargeFFTDataset(Dataset):
+    """Frames of audio, a long signal and an image."""
+
+    def __init__(self) -> None:
+        rows = [((100, 400, 1), -2, True), ((64, 1024, 2), -2, False), ((1, 65536, 2), -2, False)]
+        self._become(table("x axes onesided", *rows, ((3, 128, 160, 2), (1, 2), False)))
+
+
+def draw_fft(d: Draw) -> dict[str, Any]:
+    rank = d.rank((3, 3, 2, 4, 4, 5))
+    if (declared := d.declared("axes")) is not None:
+        axes = d.pick("axes", [option for option in declared if all(-rank <= axis < rank - 1 for axis in option)])
+    else:
+        first, other = d.between(0, max(rank - 2, 0)), d.between(-rank, -2)
+        axes = d.pick("axes", ((-2,), (-2,), (first,), (other,), (-3, -2), (first, other)))
+    shape = [d.any((1, 2, 3, 5, 9) if rank < 5 else (1, 2, 3)) for _ in range(rank - 1)]
+    for position, axis in enumerate(axis for axis in axes if -rank <= axis < rank - 1):
+        lengths = _LENGTHS[d.pick(f"length {position}", list(_LENGTHS))]
+        shape[axis % rank] = d.any(
+            [length for length in lengths if length <= (1024, 35, 16)[min(len(axes), 3) - 1]] or [3]
+        )
+    row = d.attrs("inverse")
+    row["onesided"] = not row["inverse"] and d.attr("onesided", (False, False, True))
+    return row | {"x": (*shape, 1 if row["onesided"] else d.pick("parts", (2, 2, 1))), "axes": axes}

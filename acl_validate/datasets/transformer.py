@@ -1,0 +1,110 @@
+"""Shapes, masks and head groupings for attention, and tables for rotary embedding."""
+
+from typing import Any
+
+from acl_validate.datasets.algebra import Dataset, make, table
+from acl_validate.datasets.draw import FEW, Draw
+
+
+def _heads(*rows: tuple[int, int, int, int, int, int, int]) -> Dataset:
+    """From (N, H, G, L, S, E, F)."""
+    return table("q k v", *(((n, h, q, e), (n, g, s, e), (n, g, s, f)) for n, h, g, q, s, e, f in rows))
+
+
+class SmallAttentionDataset(Dataset):
+    """Self and cross attention, grouped heads, one step of decoding, and more keys than a block holds."""
+
+    def __init__(self) -> None:
+        shapes = _heads(
+            (2, 3, 3, 5, 5, 8, 8),
+            (1, 2, 2, 4, 9, 5, 7),
+            (2, 6, 2, 7, 7, 16, 16),
+            (2, 4, 1, 1, 37, 64, 64),
+            (1, 1, 1, 67, 131, 8, 8),
+            (1, 2, 2, 3, 1031, 4, 4),
+        )
+        self._become(shapes * make("causal", ["none", "top_left", "bottom_right"]))
+
+
+class LargeAttentionDataset(Dataset):
+    """A transformer of width 256 on 128 tokens, a longer prompt, and decoding against a cache."""
+
+    def __init__(self) -> None:
+        shapes = _heads((2, 4, 4, 128, 128, 64, 64), (1, 2, 1, 577, 577, 64, 64), (1, 8, 2, 1, 2049, 128, 128))
+        self._become(shapes * make("causal", ["none", "bottom_right"]))
+
+
+class SmallRotaryDataset(Dataset):
+    """Whole and partial rotations, with tables that are shared, per batch, and indexed."""
+
+    def __init__(self) -> None:
+        rows = [((2, 3, 5, 8), (5, 4), None), ((2, 2, 7, 38), (2, 7, 9), None), ((2, 4, 3, 64), (50, 32), (2, 3))]
+        shapes = table("x cos sin positions", *((x, angles, angles, positions) for x, angles, positions in rows))
+        self._become(shapes * make("interleaved", [False, True]))
+
+
+class LargeRotaryDataset(Dataset):
+    """The queries of a small transformer."""
+
+    def __init__(self) -> None:
+        rows = [((2, 4, 128, 64), (128, 32), (128, 32), None), ((1, 8, 257, 128), (4096, 64), (4096, 64), (1, 257))]
+        self._become(table("x cos sin positions", *rows))
+
+
+def draw_attention(d: Draw) -> dict[str, Any]:
+    queries, keys, features = d.sizes(3, share=1.5)
+    features = min(features, 261) if d.pick("usual head", (False, False, True)) is False else d.any((8, 16, 32, 64))
+    if d.pick("self attention", (False, False, True)):
+        queries = keys = min(max(queries, keys), 131)
+    few = FEW[:3] if max(queries, keys) * (min(queries, keys) + features) < 3000 else FEW[:1]
+    batch, groups = d.any(few), d.any(few)
+    heads = groups * (d.any((2, 2, 3)) if d.broadcasts() and d.pick("grouped", (True, True, False)) else 1)
+    width = features if d.pick("v like k", (True, True, False)) else d.any((1, 3, 8, 17, 33))
+    row = {
+        "q": (batch, heads, queries, features),
+        "k": (batch, groups, keys, features),
+        "v": (batch, groups, keys, width),
+        "scale": d.attr("scale", (0.0, 0.0, 0.0, 1.0, 0.125, 0.3)),
+        "softcap": d.attr("softcap", (0.0, 0.0, 0.0, 2.0, 30.0)),
+        "causal": d.attr("causal", ("none", "none", "top_left", "bottom_right")),
+    }
+    if d.has("mask"):
+        leads = [
+            (batch, heads, queries),
+            (queries,),
+            (batch, 1, queries),
+            (1, heads, queries),
+            (batch, 1, 1),
+            (heads, queries),
+        ]
+        row |= {"mask": (*d.pick("mask", leads), keys), **d.attrs("mask_dtype")}
+    return row
+
+
+def draw_rotary(d: Draw) -> dict[str, Any]:
+    batch, heads, length, half = d.sizes(4, share=0.4)
+    extra = d.pick("not rotated", (0, 0, 0, 1, 2, 2 * half))
+    row = {"x": (batch, heads, length, 2 * half + extra), **d.attrs("interleaved")}
+    if d.has("positions"):
+        angles: tuple[int, ...] = (length + d.any((1, 9, 300 if half < 40 else 20)), half)
+        row["positions"] = (batch, length)
+    else:
+        angles = d.pick("tables", ((length, half), (batch, length, half)))
+    return row | {"cos": angles, "sin": angles}
+
+
+def invalid_attention(row: dict[str, Any]) -> list[dict[str, Any]]:
+    """Features, key counts and head counts that disagree."""
+    q, k, v = row["q"], row["k"], row["v"]
+    return [
+        {"k": (*k[:3], k[3] + 1)},
+        {"v": (*v[:2], v[2] + 1, v[3])},
+        {"q": (q[0], 3, *q[2:]), "k": (k[0], 2, *k[2:]), "v": (v[0], 2, *v[2:]), "mask": None, "mask_dtype": "same"},
+    ]
+
+
+def invalid_rotary(row: dict[str, Any]) -> list[dict[str, Any]]:
+    """Tables wider than x, and a position past their end."""
+    wide = (*row["cos"][:-1], row["x"][3])
+    indexed = {"cos": (5, row["cos"][-1]), "sin": (5, row["cos"][-1]), "positions": row["x"][::2], "data": "past_table"}
+    return [{"cos": wide, "sin": wide}, indexed]

@@ -1,0 +1,100 @@
+"""RNN and LSTM cells."""
+
+from typing import Any
+
+import numpy as np
+
+from acl_validate.core.dtypes import Array
+from acl_validate.selfcheck.kernels import Seeded
+from acl_validate.selfcheck.kernels import dot_products as p
+
+backend = Seeded()
+
+
+def _sums(x: Array, h: Array, weights: Array, recurrent: Array, bias: Array | None, variant: str) -> Array:
+    if variant == "recurrent_transposed" and len(recurrent) == h.shape[1]:
+        recurrent = recurrent.T
+    elif variant == "state_of_first_row":
+        h = np.broadcast_to(h[:1], h.shape)
+    if variant == "two_products":
+        return p.dot(x, weights.T, bias, variant).astype(x.dtype) + p.dot(h, recurrent.T, None, variant).astype(x.dtype)
+    return p.dot(np.hstack((h, x)), np.hstack((recurrent, weights)).T, bias, variant)
+
+
+@backend.variants(
+    "rnn_cell",
+    dtypes=["float32", "float16"],
+    only=p.FUSES,
+    right=["plain", "two_products", "one_by_one"],
+    faults={
+        "strides": ["recurrent_transposed", "state_of_first_row"],
+        "narrow": ["ten_bit_inputs", "bfloat16_bias", "half_accumulator"],
+        "remainder": ["drops_last_term", "last_row_past_64_repeated", "corner_tile_without_bias"],
+        "activation": p.ACTIVATION,
+        "nan": ["nan_lost_in_last_term"],
+    },
+)
+def rnn_cell(
+    x: Array,
+    h: Array,
+    weights: Array,
+    recurrent_weights: Array,
+    bias: Array | None,
+    activation: str,
+    activation_args: Any,
+    variant: str,
+) -> Array:
+    sums = _sums(x, h, weights, recurrent_weights, bias, variant)
+    return p.activate(sums, activation, activation_args, variant).astype(x.dtype)
+
+
+def _sigmoid(v: Array, variant: str) -> Array:
+    if variant == "sigmoid_overflows":
+        return np.exp(v) / (1 + np.exp(v))
+    if variant == "sigmoid_flat_past_8":
+        v = np.clip(v, -8, 8)
+    return np.tanh(v / 2) / 2 + 0.5 if variant == "sigmoid_by_tanh" else 1 / (1 + np.exp(-v))
+
+
+@backend.variants(
+    "lstm_cell",
+    dtypes=["float32", "float16"],
+    right=["plain", "two_products", "sigmoid_by_tanh"],
+    faults={
+        "formula": ["sigmoid_overflows", "sigmoid_flat_past_8", "output_peeps_at_old_cell", "clips_after_h"],
+        "attribute": ["always_ifgo", "couples_the_other_gate", "peepholes_swapped"],
+        "narrow": ["ten_bit_inputs", "bfloat16_bias", "half_cell"],
+        "remainder": ["drops_last_term", "tail_cell_kept"],
+    },
+)
+def lstm_cell(
+    x: Array,
+    h: Array,
+    c: Array,
+    weights: Array,
+    recurrent_weights: Array,
+    bias: Array | None,
+    peephole: Array | None,
+    projection: Array | None,
+    gates: str,
+    cell_clip: float,
+    coupled: str,
+    variant: str,
+) -> tuple[Array, Array]:
+    sums = _sums(x, h, weights, recurrent_weights, bias, variant).reshape(len(x), 4, -1)
+    i, f, g, o = (sums[:, ("ifgo" if variant == "always_ifgo" else gates).index(name)] for name in "ifgo")
+    old = c.astype(np.float16) if variant == "half_cell" else c
+    if peephole is not None:
+        rows = peephole[1::-1] if variant == "peepholes_swapped" else peephole
+        i, f = i + rows[0] * old, f + rows[1] * old
+    i, f = _sigmoid(i, variant), _sigmoid(f, variant)
+    if coupled != "none":
+        i, f = (1 - f, f) if (coupled == "input") != (variant == "couples_the_other_gate") else (i, 1 - i)
+    free = f * old + i * np.tanh(g)
+    cell = np.clip(free, -cell_clip, cell_clip) if cell_clip else free
+    if variant == "tail_cell_kept" and c.shape[1] > 32 and c.shape[1] % 8:
+        cell[:, -1] = c[:, -1]
+    if peephole is not None:
+        o = o + peephole[2] * (old if variant == "output_peeps_at_old_cell" else cell)
+    y = _sigmoid(o, variant) * np.tanh(free if variant == "clips_after_h" else cell)
+    return (y if projection is None else p.dot(y, projection.T, None, "plain")).astype(x.dtype), cell.astype(x.dtype)

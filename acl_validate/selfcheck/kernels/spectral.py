@@ -1,0 +1,72 @@
+"""Fourier transforms by mixed radices, with direct sums for the primes."""
+
+from typing import Any
+
+import numpy as np
+
+from acl_validate.core.dtypes import Array
+from acl_validate.selfcheck.kernels import Seeded
+from acl_validate.selfcheck.kernels import arithmetic as a
+
+backend = Seeded()
+
+
+def _twiddles(rows: int, columns: int, length: int, sign: int, variant: str) -> Array:
+    turns = np.outer(np.arange(rows), np.arange(columns)) % length / length
+    angles = (sign * 2 * (3.14159 if variant == "short_pi" else np.pi) * turns).astype(np.float32)
+    parts = np.cos(angles), np.sin(angles)
+    real, imaginary = (a.keep_bits(part, 10) for part in parts) if variant == "ten_bit_twiddles" else parts
+    return real + 1j * imaginary
+
+
+def _transform(z: Array, sign: int, variant: str) -> Array:
+    """Along the last axis."""
+    length = z.shape[-1]
+    radix = next((factor for factor in (2, 3, 5, 7) if length % factor == 0 and factor < length), None)
+    if radix is None or (variant == "direct" and length <= 1024):
+        flipped = variant == "radix_7_runs_backward" and length == 7
+        matrix = _twiddles(length, length, length, -sign if flipped else sign, variant)
+        return z[..., :-1] @ matrix[:-1] if variant == "large_prime_drops_last" and length > 64 else z @ matrix
+    parts = _transform(z.reshape(*z.shape[:-1], -1, radix).mT, sign, variant)
+    parts = parts * _twiddles(radix, length // radix, length, sign, variant)
+    y = (_twiddles(radix, radix, radix, sign, variant) @ parts).reshape(z.shape)
+    if variant == "middle_bin_of_long_transform" and length >= 512:
+        y[..., length // 2] = y[..., length // 2].real
+    return y
+
+
+@backend.variants(
+    "fft",
+    dtypes=["float32"],
+    right=["plain", "direct", "bluestein"],
+    faults={
+        "narrow": ["ten_bit_twiddles", "short_pi", "half_between_axes"],
+        "attribute": ["inverse_scales_one_axis", "inverse_keeps_sign", "first_axis_only"],
+        "remainder": ["radix_7_runs_backward", "large_prime_drops_last", "middle_bin_of_long_transform"],
+    },
+)
+@backend.variants("fft", name="16-bit", dtypes=["float16"], right=["plain", "half_between_axes"])
+def fft(x: Array, axes: Any, inverse: bool, onesided: bool, variant: str) -> Array:
+    z = x[..., 0].astype(np.complex64) + (1j * x[..., 1].astype(np.float32) if x.shape[-1] == 2 else 0)
+    sign = 1 if inverse and variant != "inverse_keeps_sign" else -1
+    for turn, axis in enumerate(axes[: 1 if variant == "first_axis_only" else None]):
+        z = np.moveaxis(z, axis % x.ndim, -1)
+        if turn and variant == "half_between_axes":
+            z = (z.real.astype(np.float16) + 1j * z.imag.astype(np.float16)).astype(np.complex64)
+        z = _bluestein(z, sign) if variant == "bluestein" else _transform(z, sign, variant)
+        if inverse and not (turn and variant == "inverse_scales_one_axis"):
+            z = z / z.shape[-1]
+        z = np.moveaxis(z, -1, axis % x.ndim)
+    if onesided:
+        z = z.take(np.arange(x.shape[axes[-1]] // 2 + 1), axes[-1] % x.ndim)
+    return np.stack((z.real, z.imag), -1).astype(x.dtype)
+
+
+def _bluestein(z: Array, sign: int) -> Array:
+    """The transform as a convolution with a chirp."""
+    length = z.shape[-1]
+    points, steps = 1 << (2 * length - 1).bit_length(), np.arange(length)
+    chirp = np.exp(sign * 1j * np.pi * (steps**2 % (2 * length)) / length).astype(np.complex64)
+    kernel = np.zeros(points, np.complex64)
+    kernel[steps] = kernel[-steps] = chirp.conj()
+    return np.fft.ifft(np.fft.fft(z * chirp, points) * np.fft.fft(kernel))[..., :length] * chirp
