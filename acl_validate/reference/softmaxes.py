@@ -28,5 +28,7 @@ def softmax(x: Array, axis: int, beta: float) -> Array:
 def log_softmax(x: Array, axis: int, beta: float) -> Array:
     """beta x - log(sum of exp(beta x)) along one axis: the logarithm of `softmax`, finite wherever x is."""
     y = shifted(x, axis, beta)
-    y -= np.log(np.exp(y).sum(axis, keepdims=True))
+    # The largest term is 1. Leaving it to log1p keeps what the others add below the last bit of that 1.
+    largest = y == 0
+    y -= np.log1p((np.exp(y) - largest).sum(axis, keepdims=True) + (largest.sum(axis, keepdims=True) - 1))
     return y
