@@ -3,16 +3,25 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from acl_validate.core.case import Case
+
+
+class Gap(NamedTuple):
+    node_type: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.node_type}: {self.reason}"
 
 
 @dataclass(frozen=True)
 class ModelCases:
     cases: Sequence[Case]
     """One for each distinct layer, in the model's order, labelled with the names of its nodes."""
-    uncovered: Mapping[tuple[str, str], int]
-    """For each (node type, reason), how many nodes have no case."""
+    uncovered: Mapping[Gap, int]
+    """For each node type and reason, how many nodes have no case."""
 
 
 @dataclass
@@ -24,4 +33,4 @@ class Coverage:
 
     def finish(self) -> ModelCases:
         cases = [replace(case, label=", ".join(names)) for case, names in self.names.items()]
-        return ModelCases(cases, dict(sorted(self.uncovered.items())))
+        return ModelCases(cases, {Gap(*key): count for key, count in sorted(self.uncovered.items())})

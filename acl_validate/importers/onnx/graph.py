@@ -35,8 +35,7 @@ class Walk:
             scope[sparse.values.name] = Value(dtype_name(sparse.values.data_type), tuple(sparse.dims), constant=True)
         declared = {item.name: value_of_type(item.type, self.dims) for item in (*graph.value_info, *graph.output)}
         pairs = Pairs(graph, scope, self.opsets)
-        # Constants come first, since a QDQ layer needs the scale of a node that follows it.
-        for proto in sorted(graph.node, key=lambda proto: node_type(proto) != "Constant" or bool(proto.input)):
+        for proto in _constants_first(graph.node, {name for name, value in scope.items() if value and value.constant}):
             for name in proto.input:
                 if name and name not in scope:
                     raise UsageError(f"it is damaged: node {_name(proto)} reads {name!r}, which nothing before gives")
@@ -96,6 +95,18 @@ class Walk:
             else:
                 results.append(self.graph(graph, {}, scope))
         return results[0] if len(results) == 1 else list(map(_common, *results)) if len(results) == 2 else []
+
+
+def _constants_first(nodes: Sequence[Any], constants: set[str]) -> list[Any]:
+    """A QDQ layer needs the scale of a node that follows it, and that scale may itself be a node's result."""
+    early, late = [], []
+    for proto in nodes:
+        if not _subgraphs(proto) and all(not name or name in constants for name in proto.input):
+            constants.update(proto.output)
+            early.append(proto)
+        else:
+            late.append(proto)
+    return early + late
 
 
 def _name(proto: Any) -> str:

@@ -65,8 +65,8 @@ def _check_dims(places: Mapping[str, str], dims: Mapping[str, int]) -> None:
     for name, size in dims.items():
         if name not in places:
             raise UsageError(unknown("dimension", name, places) + ("" if places else "; all its sizes are fixed"))
-        if isinstance(size, bool) or not isinstance(size, Integral) or not 0 <= size <= _LARGEST:
-            raise UsageError(f"dimension {name} must be a whole number from 0 to {_LARGEST}, not {size!r}")
+        if isinstance(size, bool) or not isinstance(size, Integral) or not 1 <= size <= _LARGEST:
+            raise UsageError(f"dimension {name} must be a whole number from 1 to {_LARGEST}, not {size!r}")
     if missing := [name for name in places if name not in dims]:
         listed = ", ".join(f"{name} ({places[name]})" for name in missing)
         raise UsageError(f"no size is given for {listed}; add {' '.join(f'--dim {name}=N' for name in missing)}")

@@ -110,18 +110,15 @@ class Layer:
         for name, value in inputs.items():
             need(0 not in value.shape, "a tensor is empty")
             row[name] = value.shape
-            choices = getattr(signature.attributes.get(f"{name}_dtype"), "values", ())
-            if types[name] in choices and not (types[name] == dtype and "same" in choices):
-                row[f"{name}_dtype"] = types[name]
-            elif types[name] == dtype and "same" in choices and dtype not in choices:
-                row[f"{name}_dtype"] = "same"
+            if signature.input_dtype(name, dtype, signature.defaults(0) | row) != types[name]:
+                choices = getattr(signature.attributes.get(f"{name}_dtype"), "values", ())
+                row[f"{name}_dtype"] = choice = "same" if types[name] == dtype and "same" in choices else types[name]
+                need(choice in choices, f"{self.op} does not take {types[name]} as {name} beside {dtype}")
             if value.quantization is not None:
                 channels = signature.inputs[name].channel_axis % max(value.rank, 1)
                 along = len(value.quantization.scale) == 1 or value.quantization.axis % value.rank == channels
                 need(along, f"the scales of {name} are not along its output channels")
                 row |= _columns(name, value.quantization)
-            given = signature.input_dtype(name, dtype, {**signature.defaults(0), **row})
-            need(given == types[name], f"{self.op} does not take {types[name]} as {name} beside {dtype}")
         if self.quantization is not None:
             row |= _columns("out", self.quantization)
         try:

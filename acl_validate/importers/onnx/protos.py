@@ -22,9 +22,13 @@ def is_small(shape: Sequence[int]) -> bool:
     return math.prod(shape) <= (_LONGEST_VECTOR if len(shape) == 1 else _SMALL)
 
 
+def _type_name(dtype: np.dtype[Any]) -> str:
+    return "string" if dtype.kind in "OU" else dtype.name
+
+
 def dtype_name(code: int) -> str:
     try:
-        return onnx.helper.tensor_dtype_to_np_dtype(code).name
+        return _type_name(onnx.helper.tensor_dtype_to_np_dtype(code))
     except KeyError:
         return f"element type {code}"
 
@@ -36,7 +40,7 @@ def dtype_codes() -> Mapping[str, int]:
 
 def value_of_array(data: Array) -> Value:
     data = np.asarray(data)
-    return Value(data.dtype.name, data.shape, data, constant=True)
+    return Value(_type_name(data.dtype), data.shape, data, constant=True)
 
 
 def value_of_tensor(tensor: Any, folder: Path) -> Value:

@@ -1,11 +1,12 @@
 """The parts of detectors and segmenters."""
 
 from acl_validate.importers.onnx.families.windows import pairs
-from acl_validate.importers.onnx.nodes import Layer, Node, maps
+from acl_validate.importers.onnx.nodes import Layer, Node, maps, need
 
 
 @maps("MaxUnpool")
 def _max_unpool(node: Node) -> Layer:
+    need(node[0].rank <= 5, "it has more than three spatial axes")
     shape = node.setting("output_shape", 2)
     attrs = {"kernel": node.get("kernel_shape"), "stride": node.get("strides", 1), "pads": pairs(node.get("pads"))}
     attrs |= {"output_size": shape and shape[2:], "index": "tensor"}

@@ -21,6 +21,7 @@ def _gather(node: Node) -> Layer:
 
 @maps(*_SCATTERS)
 def _scatter(node: Node) -> Layer:
+    need(node.get("reduction") != "mean", "no scatter takes a mean")
     inputs = {"x": node[0], "indices": node[1], "updates": node[2]}
     return Layer(_SCATTERS[node.op_type], inputs, _indexed(node) | {"reduction": node.get("reduction")})
 

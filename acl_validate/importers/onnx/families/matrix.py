@@ -3,7 +3,10 @@
 import math
 from dataclasses import replace
 
+import numpy as np
+
 from acl_validate.importers.onnx.nodes import Layer, Node, maps, need
+from acl_validate.importers.onnx.values import derived
 
 
 @maps("MatMul")
@@ -17,13 +20,20 @@ def _gemm(node: Node) -> Layer:
     node.get("broadcast")  # before opset 7; the shapes say the same
     attrs = {"alpha": node.get("alpha", 1), "beta": node.get("beta", 1)}
     attrs |= {"transpose_a": bool(node.get("transA")), "transpose_b": bool(node.get("transB"))}
+    if a.rank != 2:  # each vector along its last axis is a row
+        a = a.transposed(*range(a.rank - 2), -1, -2) if attrs["transpose_a"] and a.rank > 2 else a
+        full = (*a.shape[:-1], b.shape[0 if attrs["transpose_b"] else 1])
+        rows, attrs["transpose_a"] = math.prod(full[:-1]), False
+        if c is not None and c.rank > 1:
+            c = derived((rows, full[-1]), lambda data: np.broadcast_to(data, full).reshape(rows, -1), c)
+        a = a.reshaped(rows, a.shape[-1])
     if a.quantization is None or b.quantization is None:
         return Layer("gemm", {"a": a, "b": b, "c": c}, attrs)
     need(attrs["alpha"] == attrs["beta"] == 1 and not attrs["transpose_a"], "it is quantised, with a factor or transA")
     if not attrs["transpose_b"]:
         b = replace(b.transposed(1, 0), quantization=b.quantization._replace(axis=1 - b.quantization.axis % 2))
     bias = c and c.reshaped(math.prod(c.shape))
-    return Layer("fully_connected", {"x": a, "weights": b, "bias": bias}, gives_shape=True)
+    return Layer("fully_connected", {"x": a, "weights": b, "bias": bias}, gives_shape=node[0].rank == 2)
 
 
 @maps("MatMulInteger")

@@ -57,5 +57,6 @@ def _l2_normalize(node: Node) -> Layer:
 
 @maps("MeanVarianceNormalization")
 def _mean_stddev_norm(node: Node) -> Layer:
-    attrs = {"axes": node.get("axes"), "epsilon": 1e-9, "epsilon_mode": "outside"}
+    axes = node.get("axes") or tuple(range(node[0].rank))
+    attrs = {"axes": axes, "epsilon": node.get("epsilon", 1e-9), "epsilon_mode": "outside"}
     return Layer("mean_stddev_norm", {"x": node[0]}, attrs, gives_shape=True)
