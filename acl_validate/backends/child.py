@@ -11,6 +11,7 @@ from acl_validate.backends import wire
 from acl_validate.backends.execute import execute
 from acl_validate.backends.library import names_library, open_library
 from acl_validate.backends.loading import load
+from acl_validate.core.dtypes import DTYPES
 from acl_validate.core.errors import UsageError
 from acl_validate.core.modules import import_operators
 
@@ -28,6 +29,8 @@ def main() -> None:
         for file in job["ops"]:
             import_operators(file)
         backend = load(job["source"])
+        for dtype in {dtype for kernel in backend._kernels for dtype in kernel.declaration.dtypes}:
+            _ = DTYPES[dtype].storage  # any import that a type needs is part of loading, not of its first case
     except (UsageError, OSError) as error:
         _send(replies, wire.encode({"type": "error", "message": str(error)}))
         return

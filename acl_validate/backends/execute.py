@@ -9,7 +9,7 @@ import numpy as np
 
 from acl_validate.backends.backend import Kernel
 from acl_validate.backends.buffers import Guarded
-from acl_validate.core.dtypes import DTYPES, STORAGE_NAMES, Array
+from acl_validate.core.dtypes import DTYPES, Array, storage_name
 from acl_validate.core.errors import Unsupported
 
 Answer: TypeAlias = tuple[dict[str, Any], Sequence[Array]]
@@ -67,7 +67,7 @@ def _result(returned: object, wanted: Sequence[Mapping[str, Any]]) -> Answer:
             should = "a NumPy array" if len(wanted) == 1 else f"a tuple of {len(wanted)} NumPy arrays"
             return {"type": "malformed", "message": f"the kernel returned {what}, not {should}"}, ()
     arrays = [np.asarray(item) for item in items]
-    outputs = [{"dtype": STORAGE_NAMES.get(a.dtype) or str(a.dtype), "shape": list(a.shape)} for a in arrays]
+    outputs = [{"dtype": storage_name(a.dtype), "shape": list(a.shape)} for a in arrays]
     fits = len(arrays) == len(wanted) and all(
         array.dtype == DTYPES[item["dtype"]].storage and array.shape == tuple(item["shape"])
         for array, item in zip(arrays, wanted)

@@ -1,10 +1,10 @@
 """Element types: their names, storage and number formats."""
 
+import importlib
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Literal, TypeAlias
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
@@ -17,12 +17,21 @@ Array: TypeAlias = NDArray[Any]
 class DType:
     name: str
     kind: Literal["float", "int", "bool", "quantized"]
-    storage: np.dtype[Any]
+    stored_as: str
+
+    @cached_property
+    def storage(self) -> np.dtype[Any]:
+        return np.dtype(getattr(self._library, self.stored_as))
+
+    @property
+    def _library(self) -> Any:
+        """Some versions of ml_dtypes take a second to import, so only the types that need it do."""
+        return importlib.import_module("ml_dtypes") if self.name in SMALL_FLOATS else np
 
     @cached_property
     def digits(self) -> int:
         """Bits of precision: a float's significand with its hidden bit, or an integer's value bits."""
-        return int(ml_dtypes.finfo(self.storage).nmant) + 1 if self.kind == "float" else int(self.max).bit_length()
+        return int(self._library.finfo(self.storage).nmant) + 1 if self.kind == "float" else int(self.max).bit_length()
 
     @cached_property
     def u(self) -> float:
@@ -32,13 +41,13 @@ class DType:
     @cached_property
     def tiny(self) -> float:
         """The smallest normal number of a float."""
-        return float(ml_dtypes.finfo(self.storage).smallest_normal)
+        return float(self._library.finfo(self.storage).smallest_normal)
 
     @cached_property
     def max(self) -> Any:
         """The largest finite value, as a Python float or int."""
         if self.kind == "float":
-            return float(ml_dtypes.finfo(self.storage).max)
+            return float(self._library.finfo(self.storage).max)
         return 1 if self.kind == "bool" else int(np.iinfo(self.storage).max)
 
     @cached_property
@@ -71,7 +80,7 @@ class DType:
         return np.asarray(values).astype(self.storage)
 
 
-_SMALL_FLOATS = ("bfloat16", "float8_e4m3fn", "float8_e5m2")
+SMALL_FLOATS = ("bfloat16", "float8_e4m3fn", "float8_e5m2")
 _QUANTIZED_STORAGE = {
     "qasymm8": "uint8",
     "qasymm8_signed": "int8",
@@ -83,22 +92,24 @@ _QUANTIZED_STORAGE = {
 
 # The first of each group is the one that a suite tests hardest.
 FLOATS = ("float32", "float16", "bfloat16", "float64")
-FLOAT8S = _SMALL_FLOATS[1:]
+FLOAT8S = SMALL_FLOATS[1:]
 SIGNED = ("int32", "int8", "int16", "int64")
 UNSIGNED = ("uint8", "uint16", "uint32", "uint64")
 INTEGERS = SIGNED + UNSIGNED
 QUANTIZED = ("qasymm8", "qasymm8_signed", "qsymm8", "qsymm16", "qasymm16")
 
 DTYPES: dict[str, DType] = {
-    **{
-        name: DType(name, "float", np.dtype(getattr(ml_dtypes, name) if name in _SMALL_FLOATS else name))
-        for name in FLOATS + FLOAT8S
-    },
-    **{name: DType(name, "int", np.dtype(name)) for name in INTEGERS},
-    "bool": DType("bool", "bool", np.dtype(bool)),
-    **{name: DType(name, "quantized", np.dtype(storage)) for name, storage in _QUANTIZED_STORAGE.items()},
+    **{name: DType(name, "float", name) for name in FLOATS + FLOAT8S},
+    **{name: DType(name, "int", name) for name in INTEGERS},
+    "bool": DType("bool", "bool", "bool"),
+    **{name: DType(name, "quantized", storage) for name, storage in _QUANTIZED_STORAGE.items()},
 }
-STORAGE_NAMES = {dtype.storage: name for name, dtype in DTYPES.items() if dtype.kind != "quantized"}
+
+
+@cache
+def storage_name(storage: np.dtype[Any]) -> str:
+    """Kept, because NumPy takes microseconds to work out a name."""
+    return str(storage)
 
 
 def find_dtype(value: Any) -> DType:
