@@ -116,7 +116,7 @@ def _row(case: Case, folder: Path, *, typed: bool) -> dict[str, Any]:
             if not capture.path:
                 raise UsageError(f"the file of input {name} is not known for {case.id}")
             row[name] = os.path.relpath(capture.path, folder.resolve()) + (f":{capture.member}" * bool(capture.member))
-        elif typed:
+        elif typed and value is not None:
             row[name] = value
         elif isinstance(value, tuple) and "," in text and not isinstance(value[0], tuple):
             row[name] = f"[{text.replace(',', ', ')}]"  # or a spreadsheet may take 1,2 for a number

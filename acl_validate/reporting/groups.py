@@ -8,6 +8,7 @@ from acl_validate.core.result import Finding, Result
 
 _SMALL_SHARE = 0.1
 _MOST_VALUES = 32
+_PICTURE_SIDE, _PICTURE_SIZE = 24, 100_000
 
 
 def traits(result: Result) -> dict[str, Any]:
@@ -19,11 +20,20 @@ def _order(result: Result) -> tuple[int, str]:
     return result.size or 0, result.id
 
 
+def _as_picture(result: Result) -> tuple[object, ...]:
+    """Least for a case that is quick to run again, yet wide and high enough to show a pattern."""
+    shape = next(iter((result.shapes or {}).values()), ())
+    sides = [size for size in shape if isinstance(size, int)][-2:] if isinstance(shape, list | tuple) else []
+    return (result.size or 0) > _PICTURE_SIZE, len(sides) < 2, -min([*sides, _PICTURE_SIDE]), *_order(result)
+
+
 @dataclass(eq=False)
 class Group:
     """Failures of one kernel that seem to share a cause, across dtypes and layouts."""
 
     smallest: Result
+    roomy: Result
+    """The case to draw a heat map from; the smallest has too few elements for one."""
     repro_args: Sequence[str]
     cause: str | None
     count: int = 0
@@ -48,6 +58,7 @@ class Group:
         self.count += other.count
         self.validities |= other.validities
         self.smallest = min(self.smallest, other.smallest, key=_order)
+        self.roomy = min(self.roomy, other.roomy, key=_as_picture)
         findings = [finding for finding in (self.finding, other.finding) if finding]
         self.finding = min(findings, key=lambda finding: _order(finding.result), default=None)
 
@@ -75,7 +86,7 @@ class Grouper:
         if result.failed or result.status == "internal":
             key = (result.op, result.kernel_name, result.status, result.kind, result.cause)
             values: dict[str, list[Any] | None] = {name: [value] for name, value in found.items()}
-            single = Group(result, self._repro_args, result.cause, 1, self._findings.get(result.key), values)
+            single = Group(result, result, self._repro_args, result.cause, 1, self._findings.get(result.key), values)
             single.validities.add("+invalid" not in (result.data or ""))
             if key in self._groups:
                 self._groups[key].absorb(single)

@@ -1,6 +1,5 @@
 """Whether some folders make up one whole run."""
 
-import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -37,7 +36,9 @@ def backend_title(header: Header) -> str:
 
 def selection_text(header: Header) -> str:
     chosen = sorted((name, value) for name, value in header.selection.items() if value)
-    return " ".join(f"{name}={value if isinstance(value, str) else json.dumps(value)}" for name, value in chosen)
+    return " ".join(
+        f"{name}={','.join(map(str, value)) if isinstance(value, list) else value}" for name, value in chosen
+    )
 
 
 _PLANS = "plans (the kernels, case files or versions differ)"

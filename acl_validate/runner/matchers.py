@@ -79,8 +79,8 @@ def holds(wanted: Any, value: Any, kind: Attribute | None, axes: int) -> bool:
         tests: dict[str, Callable[[Any], bool]] = {
             "any": lambda options: any(holds(option, value, kind, axes) for option in options),
             "not": lambda other: not holds(other, value, kind, axes),
-            "min": lambda least: bool(np.any(np.asarray(value) >= least)),
-            "max": lambda most: bool(np.all(np.asarray(value) <= most)),
+            "min": lambda least: value is not None and bool(np.any(np.asarray(value) >= least)),
+            "max": lambda most: value is not None and bool(np.all(np.asarray(value) <= most)),
         }
         return all(tests[test](argument) for test, argument in wanted.items())
     if _is_shape_glob(wanted, kind):

@@ -34,7 +34,7 @@ function row(item) {
     "",
     element("span", `badge ${item.status}`, item.status),
     element("code", "", item.id + kernel),
-    element("span", "dim count", item.margin === null ? "" : `margin ${item.margin}`),
+    element("span", "dim count", item.margin === null ? "" : `margin ${item.margin < 1000 ? item.margin : item.margin.toExponential(1)}`),
   );
   const command = element("code", "", `acl-validate repro ${quoted(item.id)} ${item.args}`);
   return element("details", "case", heading, element("p", "", item.text), element("div", "command", command, copy));
