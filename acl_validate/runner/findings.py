@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -56,9 +57,15 @@ def _closer(runner: Runner, result: Result, case: Case, kernel: int, seconds: fl
     best.result.values = printed_values(
         best, Trial(case, runner.seed), runner.target.manifest.kernels[kernel], _SCREEN_LINES
     )
-    if first.verdict is not None and (wrong := first.verdict.comparisons[first.verdict.first_failed].wrong).any():
-        best.result.heatmap = heatmap(wrong)
+    best.result.heatmap = heatmap_of(first)
     return best.result
+
+
+def heatmap_of(outcome: Outcome) -> dict[str, Any] | None:
+    if outcome.verdict is None or outcome.verdict.passed:
+        return None
+    wrong = outcome.verdict.comparisons[outcome.verdict.first_failed].wrong
+    return heatmap(wrong) if wrong.any() else None
 
 
 def _same_way(found: Result, wanted: Result) -> bool:

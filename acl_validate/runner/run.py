@@ -2,7 +2,7 @@
 
 import datetime
 import platform
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Self
@@ -11,10 +11,11 @@ import numpy as np
 
 from acl_validate.core import strict_json
 from acl_validate.core.case import Capture, Case
-from acl_validate.core.result import FAILURES, Header, Result
+from acl_validate.core.result import FAILURES, Finding, Header, Result
 from acl_validate.core.version import __version__
+from acl_validate.reporting.groups import Group
 from acl_validate.reporting.summary import Summary
-from acl_validate.runner.findings import investigate
+from acl_validate.runner.findings import heatmap_of, investigate
 from acl_validate.runner.job import Job, run_batch
 from acl_validate.runner.known import this_platform
 from acl_validate.runner.plan import Plan, Selection, given_cases, stock_cases
@@ -22,6 +23,7 @@ from acl_validate.runner.progress import Progress
 from acl_validate.runner.runner import Runner
 from acl_validate.runner.settings import Settings
 from acl_validate.runner.store import Store
+from acl_validate.runner.trial import Trial
 from acl_validate.signatures.cases import parse_id
 from acl_validate.signatures.registry import find_signature
 
@@ -111,8 +113,17 @@ class Run:
         summary = self.summary()
         if not summary.groups:
             return summary
-        self.store.write_findings(investigate(self.runner, (self._failure(group.smallest) for group in summary.groups)))
+        self.store.write_findings(self._findings(summary.groups))
         return self.summary()
+
+    def _findings(self, groups: Sequence[Group]) -> Iterator[Finding]:
+        roomy = {group.smallest.key: group.roomy for group in groups if group.roomy is not group.smallest}
+        for finding in investigate(self.runner, (self._failure(group.smallest) for group in groups)):
+            if finding.result.heatmap and (larger := roomy.get((finding.origin, finding.result.kernel_name))):
+                _, case, kernel = self._failure(larger)
+                outcome = self.runner.examine(Trial(case, self.runner.seed), kernel)
+                finding.result.heatmap = heatmap_of(outcome) or finding.result.heatmap
+            yield finding
 
     def _failure(self, result: Result) -> tuple[Result, Case, int]:
         case = parse_id(result.id)
