@@ -225,6 +225,11 @@ def test_the_qdq_form(read, tail, expected):
     assert found[-1] == "quantize:float32:x=1x2x4x4:scale=0.2:zero_point=7:to=uint8"
 
 
+def test_a_bias_that_was_left_as_floats_is_quantised(read):
+    nodes = DEQUANTIZED.replace("wf, bf)", "wf, ws)") + "y = QuantizeLinear(c, ys, yz)"
+    assert ids(read(QUANTIZED % nodes))[1] == CONV % ""
+
+
 @pytest.mark.parametrize(
     "content, message",
     [

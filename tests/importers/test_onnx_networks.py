@@ -36,6 +36,9 @@ def export(name, folder):
 
     torch.manual_seed(0)
     network, path = getattr(torchvision.models, name)(weights=None).eval(), folder / f"{name}.onnx"
+    for module in network.modules():
+        if isinstance(module, torch.nn.BatchNorm2d):  # equal biases would be exported as one, which no quantiser takes
+            torch.nn.init.normal_(module.bias, std=0.1)
     options = {"input_names": ["images"], "dynamic_axes": {"images": {0: "batch"}}, "dynamo": False}
     torch.onnx.export(network, (torch.zeros(1, 3, 224, 224),), path, **options)
     return path

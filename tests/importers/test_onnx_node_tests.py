@@ -108,7 +108,11 @@ def check(test):
         if theirs.dtype.kind in "iub":
             np.testing.assert_array_equal(ours, theirs)
         else:
-            np.testing.assert_allclose(widen(ours), widen(theirs), test.rtol, test.atol)
+            # ONNX's own runner allows bfloat16 this much.
+            rtol = max(test.rtol, 2**-6) if theirs.dtype.name == "bfloat16" else test.rtol
+            # These were computed in float32, and hold its rounding error where the exact value is 0.
+            noise = np.spacing(abs(theirs).max()) if test.name.startswith("test_dft_inverse") else 0
+            np.testing.assert_allclose(widen(ours), widen(theirs), rtol, test.atol + noise)
 
 
 @functools.cache

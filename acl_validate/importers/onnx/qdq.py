@@ -11,6 +11,8 @@ from acl_validate.importers.onnx.quantization import quantization_at, quantized_
 from acl_validate.importers.onnx.values import Value
 from acl_validate.signatures.registry import find_signature
 
+_BIASED = ("Conv", "ConvTranspose", "Gemm")
+
 
 class Pairs:
     """Finds them in one graph. `scope` is read as the walk fills it."""
@@ -31,6 +33,8 @@ class Pairs:
             return None
         try:
             codes = [self._codes(name) if name in self._sources else v for name, v in zip(proto.input, inputs)]
+            if proto.op_type in _BIASED and len(codes) == 3 and (bias := codes[2]) and bias.constant:
+                codes[2] = Value("int32", bias.shape)  # a runtime quantises one that was left as floats
             node, after, fused = node_of(proto, codes, self._opsets), self._reader(proto), {}
             if after.op_type in ("Relu", "Clip"):
                 fused, after = _activation(self._node(after)), self._reader(after)
@@ -52,7 +56,7 @@ class Pairs:
     def _codes(self, name: str) -> Value:
         source = self._node(self._sources[name])
         need(not source.get("block_size"), "scales for each block")
-        # A bias is plain int32 here, in units that follow from the other scales.
+        # A bias is plain int32, in units that follow from the other scales.
         return source[0] if source[0].dtype == "int32" else quantized_input(source, 0, source.get("axis", 1))
 
     def _reader(self, proto: Any) -> Any:
