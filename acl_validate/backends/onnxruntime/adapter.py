@@ -1,5 +1,6 @@
 """The backend, and running a graph of a few nodes."""
 
+import ctypes
 from collections.abc import Sequence
 from typing import Any
 
@@ -57,8 +58,26 @@ class Graph:
             session = onnxruntime.InferenceSession(model.SerializeToString(), _OPTIONS, ["CPUExecutionProvider"])
         except onnxruntime.capi.onnxruntime_pybind11_state.NotImplemented as error:
             raise Unsupported(str(error)) from None
-        results = session.run(names, self._feeds)
+        types = [value.type for value in (*session.get_inputs(), *session.get_outputs())]
+        if any("bfloat16" in name or "float8" in name for name in types):
+            feeds = {name: _to_value(array) for name, array in self._feeds.items()}
+            results = list(map(_from_value, session.run_with_ort_values(names, feeds)))
+        else:
+            results = session.run(names, self._feeds)
         return results[0] if isinstance(outputs, str) else tuple(results)
+
+
+def _to_value(array: Array) -> Any:
+    """The runtime does not know NumPy's extension types, so their bytes cross with the type named apart."""
+    raw = array.copy().view(f"u{array.itemsize}")
+    return onnxruntime.OrtValue.ortvalue_from_numpy_with_onnx_type(
+        raw, onnx.helper.np_dtype_to_tensor_dtype(array.dtype)
+    )
+
+
+def _from_value(value: Any) -> Array:
+    raw = ctypes.string_at(value.data_ptr(), value.tensor_size_in_bytes())
+    return np.frombuffer(raw, onnx.helper.tensor_dtype_to_np_dtype(value.element_type())).reshape(value.shape())
 
 
 def run(op_type: str, *inputs: Array | None, outputs: int = 1, opset: int = OPSET, **attributes: Any) -> Any:
