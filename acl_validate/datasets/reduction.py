@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from acl_validate.core.shapes import Shape
-from acl_validate.datasets.algebra import Dataset, table
+from acl_validate.datasets.algebra import Dataset, make, table
 from acl_validate.datasets.draw import Draw
 
 RANKS = (2, 2, 3, 4, 4, 1, 5)
@@ -31,6 +31,14 @@ class SmallReductionDataset(Dataset):
                 ((70001,), (0,)),
             )
         )
+
+
+class SmallSumDataset(Dataset):
+    """Those, and long rows whose few terms add up exactly: no lost bit can hide in the rounding of the sum."""
+
+    def __init__(self) -> None:
+        rows = table("x axes", *((x, (-1,)) for x in (*LONG_ROWS, (2, 70001))), ((4099, 9), (0,)))
+        self._become(SmallReductionDataset() + rows * make("data", ["sparse"]))
 
 
 class LargeReductionDataset(Dataset):

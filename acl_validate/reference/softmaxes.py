@@ -19,9 +19,9 @@ def softmax(x: Array, axis: int, beta: float) -> Array:
     An element of -inf gives 0, and a NaN makes its whole row NaN. A row that holds +inf, or nothing but -inf, has no
     agreed value.
     """
-    y = shifted(x, axis, beta)
-    np.exp(y, out=y)
-    y /= y.sum(axis, keepdims=True)
+    # In float64 moderate values need no shift, which saves two passes.
+    y = np.exp(x if beta == 1 and x.min() > -300 and x.max() < 300 else shifted(x, axis, beta))
+    y *= 1 / y.sum(axis, keepdims=True)
     return y
 
 

@@ -63,7 +63,9 @@ def normalised(
         return each * gain + 2 * u * offset + floor
 
     overflows = ~(np.maximum(2 * total, 2 * size * length) < accumulator.max) | (factor > precision.working.max)
-    overflows = overflows | (deviation.max(axes, keepdims=True) > precision.working.max)
+    overflows = overflows | (
+        np.maximum(deviation.max(axes, keepdims=True), 1 / factor) > precision.working.max * (1 - OWN * u)
+    )
     unchecked = np.broadcast_to(overflows & ~special, x.shape).reshape(value.shape)
     likely = error(likely_roundings(length), absorbed(squares, total, axes, precision) / count)
     return with_likely(Expected(value, error(length, 0.0)), likely, precision).without(unchecked)

@@ -40,7 +40,10 @@ def quantized_mean(
     return array(quantized(x, x_scale, x_zero_point).mean(_dims(axes), keepdims))
 
 
-@_kernel("reduce_prod", dtypes=_NUMBERS)
+# On the CPU, a product of 16-bit floats is rounded to 16 bits at each step.
+@_kernel("reduce_prod", name="float16", dtypes=["float16"], accumulate="float16")
+@_kernel("reduce_prod", name="bfloat16", dtypes=["bfloat16"], accumulate="bfloat16")
+@_kernel("reduce_prod", dtypes=("float32", "float64", *SIGNED, "uint8"))
 def reduce_prod(x: Array, axes: Shape, keepdims: bool) -> Array:
     if len(axes) != 1:
         raise Unsupported("torch multiplies along one axis")

@@ -8,7 +8,7 @@ import numpy as np
 from acl_validate.core.dtypes import Array
 from acl_validate.selfcheck.kernels import arithmetic as a
 
-# Each cuts the inputs to 10 bits, but only in rows of these lengths.
+# Each rounds the inputs to 10 bits, as TF32 does, but only in rows of these lengths.
 _CUT_LENGTHS = {"ten_bits_to_16": (9, 16), "ten_bits_near_256": (200, 300), "ten_bits_from_4096": (4096, 5000)}
 TEN_BITS = list(_CUT_LENGTHS)
 DROPS = ["drops_last_of_long_odd_row", "drops_tail_of_16"]
@@ -32,7 +32,10 @@ def loaded(rows: Array, variant: str) -> Array:
     """In the type that the kernel works in."""
     rows = rows.astype(a.accumulator(rows, variant))
     low, high = _CUT_LENGTHS.get(variant, (0, 0))
-    return a.keep_bits(rows, 10) if low <= rows.shape[-1] <= high else rows
+    if not low <= rows.shape[-1] <= high:
+        return rows
+    fraction, exponent = np.frexp(rows)
+    return np.ldexp(fraction.astype(np.float16).astype(fraction.dtype), exponent).astype(rows.dtype)
 
 
 def visited(rows: Array, variant: str) -> Array:

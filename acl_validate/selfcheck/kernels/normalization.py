@@ -153,9 +153,7 @@ _SQUARE_FAULTS = {"narrow": [*lanes.TEN_BITS, "sums_in_float16", "root_to_14_bit
 _SQUARE_RIGHT = ["plain", "pairwise", "sorted", "wide", "reciprocal"]
 
 
-@backend.variants(
-    "rms_norm", dtypes=["float32"], right=_SQUARE_RIGHT, faults=_SQUARE_FAULTS | {"attribute": _EPSILONS}
-)
+@backend.variants("rms_norm", dtypes=["float32"], right=_SQUARE_RIGHT, faults=_SQUARE_FAULTS | {"attribute": _EPSILONS})
 @backend.variants("rms_norm", name="16 bits", dtypes=_HALVES, faults={"narrow": ["half_sum", "squares_in_own_type"]})
 def rms_norm(x: Array, scale: Any, axis: int, epsilon: float, variant: str) -> Array:
     given = lanes.as_rows(x, range(axis % x.ndim, x.ndim))
@@ -206,7 +204,9 @@ def batch_norm(
     variant: str,
 ) -> Array:
     wide = lanes.loaded(x if layout == "NHWC" else np.moveaxis(x, 1, -1), variant)
-    y = _finish(wide, mean.astype(wide.dtype), _root(variance.astype(wide.dtype), epsilon, variant), scale, bias, variant)
+    y = _finish(
+        wide, mean.astype(wide.dtype), _root(variance.astype(wide.dtype), epsilon, variant), scale, bias, variant
+    )
     low, high = {"none": (-np.inf, np.inf), "relu": (0, np.inf), "relu6": (0, 6)}.get(activation, activation_args)
     limited = y.clip(low, np.inf if variant == "upper_limit_lost_in_nhwc" and layout == "NHWC" else high)
     if variant == "activation_needs_bias" and bias is None:
@@ -248,7 +248,9 @@ def local_response_norm(
         sums = _window_sums(sums, axis, size, before, variant)
         real = _window_sums(real, axis, size, before, variant) if variant == "divides_by_real_taps" else real
     taps = {"divides_by_real_taps": real, "plane_divides_by_size": size}.get(variant, size ** len(axes))
-    base = (1 if variant == "bias_fixed" else bias) + alpha / (taps if scaled or variant == "scaled_ignored" else 1) * sums
+    base = (1 if variant == "bias_fixed" else bias) + alpha / (
+        taps if scaled or variant == "scaled_ignored" else 1
+    ) * sums
     beta = 0.75 if variant == "beta_fixed" else beta
     factor = np.exp(-beta * np.log(base)) if variant == "exp_of_log" else base**-beta
     return (wide * (a.keep_bits(factor, 14) if variant == "power_to_14_bits" else factor)).astype(x.dtype)

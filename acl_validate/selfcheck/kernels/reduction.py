@@ -39,7 +39,9 @@ _INTEGERS = ["int32", "uint8", "int8", "int64"]
 
 
 @backend.variants("reduce_sum", dtypes=["float32"], right=_ORDERS, faults=_SUM_FAULTS)
-@backend.variants("reduce_mean", dtypes=["float32"], right=[*_ORDERS, "reciprocal", "scales_first"], faults=_MEAN_FAULTS)
+@backend.variants(
+    "reduce_mean", dtypes=["float32"], right=[*_ORDERS, "reciprocal", "scales_first"], faults=_MEAN_FAULTS
+)
 @backend.variants("reduce_sum_square", dtypes=["float32"], right=_ORDERS, faults=_SUM_FAULTS)
 @backend.variants("reduce_sum", name="16 bits", dtypes=_HALVES, faults={"narrow": ["half_sum"]})
 @backend.variants("reduce_sum_square", name="half sums", dtypes=["float16"], accumulate="float16", right=["half_sum"])
@@ -138,7 +140,9 @@ def _best(rows: Array, largest: bool, variant: str) -> Array:
 @backend.variants("reduce_max", dtypes=["float32", "int32"], right=["plain", "ignores_nan"], faults=_SELECT_FAULTS)
 @backend.variants("reduce_min", dtypes=["float32", "int32"], right=["plain", "ignores_nan"], faults=_SELECT_FAULTS)
 def extreme(x: Array, axes: Any, keepdims: bool, op: str, variant: str) -> Array:
-    return _shaped(_best(lanes.visited(lanes.as_rows(x, axes), variant), op == "reduce_max", variant), x, axes, keepdims)
+    return _shaped(
+        _best(lanes.visited(lanes.as_rows(x, axes), variant), op == "reduce_max", variant), x, axes, keepdims
+    )
 
 
 _POSITION_FAULTS = {

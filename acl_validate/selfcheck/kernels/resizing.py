@@ -137,7 +137,7 @@ def resize(
 ) -> Array:
     y = a.channels_first(x, layout)
     if mode != "nearest" or variant == "copies_through_float32":
-        y = y.astype(np.float64 if variant == "wide" or x.dtype == np.int32 and mode != "nearest" else np.float32)
+        y = y.astype(np.float64 if variant == "wide" or (x.dtype == np.int32 and mode != "nearest") else np.float32)
     fill = border_value if border == "constant" else None
     y = _resample(y, output_size, scales, fill, variant, mode=mode, coordinates=coordinates, nearest=nearest, area=area)
     if variant == "last_column_repeated" and y.shape[-1] > 64 and y.shape[-1] % 8:
@@ -171,7 +171,9 @@ def quantized(
 ) -> Array:
     real = (x.astype(np.float32) - x_zero_point) * x_scale
     fill = -x_zero_point * x_scale * (variant == "border_of_raw_zero") if border == "constant" else None
-    y = _resample(real, output_size, (), fill, variant, mode=mode, coordinates="half_pixel", nearest="round_prefer_floor")
+    y = _resample(
+        real, output_size, (), fill, variant, mode=mode, coordinates="half_pixel", nearest="round_prefer_floor"
+    )
     return a.requantize(y, out_scale, out_zero_point, x.dtype, variant)
 
 
