@@ -73,6 +73,8 @@ def _floats(got: Array, value: Array, error: Array, dtype: DType, precision: Pre
             flushed = (got == 0) & (np.abs(value) - error < dtype.tiny)
             ok |= flushed
             distance[flushed] = 0
+        # A message then names the infinity or NaN that is wanted, not a number that the type cannot hold.
+        value = np.where(~ok & np.isfinite(value + error) & ~np.isfinite(low) & ~np.isfinite(high), low, value)
     return Check(ok, value, distance, error + spacing / 2)
 
 
