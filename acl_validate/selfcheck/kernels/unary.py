@@ -249,11 +249,11 @@ for _op, _formulas in _FORMULAS.items():
         _kinds.setdefault(_kind, []).append(_name)
     _right = _kinds.pop("right")
     backend.variants(_op, dtypes=["float32"], right=[*_right, "wide"], faults=_kinds)(floats)
-    backend.variants(_op, name="half", dtypes=["float16"], right=_right)(floats)
+    backend.variants(_op, name="other types", dtypes=["float16", "float64"], right=_right)(floats)
 
 backend.variants("tanh", name="table", dtypes=["float16"], faults={"formula": ["one_table_entry_off"]})(floats)
 backend.variants("log", name="double", dtypes=["float64"], faults={"narrow": ["in_float32"]})(floats)
-backend.variants("exp", name="double", dtypes=["float64", "bfloat16"], right=["plain", "by_exp2"])(floats)
+backend.variants("exp", name="bfloat16", dtypes=["bfloat16"], right=["plain", "by_exp2"])(floats)
 backend.variants(
     "exp", name="declared", dtypes=["float32"], ulps=16, right=["twenty_bits"], faults={"narrow": ["in_float16"]}
 )(floats)
