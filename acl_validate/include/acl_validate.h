@@ -33,8 +33,8 @@ typedef struct aclv_tensor {
 /* One call of a kernel. */
 typedef struct aclv_call {
     const char *op;
-    const char *dtype;  /* the first input's */
-    const char *layout; /* "NCHW" or "NHWC" */
+    const char *dtype;   /* the first input's */
+    const char *layout;  /* "NCHW" or "NHWC" */
     const void *context; /* the kernel's */
     struct aclv_request_ *request_;
 } aclv_call;
@@ -77,13 +77,11 @@ typedef struct aclv_backend {
 } aclv_backend;
 
 /* Starts the function that lists the kernels, and defines main(). Use it in one source file. */
-#define ACLV_BACKEND(backend, name)                                                                  \
-    static void aclv_list_(aclv_backend *backend);                                                   \
-    ACLV_EXPORT_ int acl_validate_serve(int requests, int replies);                                  \
-    int acl_validate_serve(int requests, int replies) {                                              \
-        return aclv_serve_(name, aclv_list_, requests, replies);                                     \
-    }                                                                                                \
-    int main(void) { return aclv_main_(acl_validate_serve); }                                        \
+#define ACLV_BACKEND(backend, name)                                                                                \
+    static void aclv_list_(aclv_backend *backend);                                                                 \
+    ACLV_EXPORT_ int acl_validate_serve(int requests, int replies);                                                \
+    int acl_validate_serve(int requests, int replies) { return aclv_serve_(name, aclv_list_, requests, replies); } \
+    int main(void) { return aclv_main_(acl_validate_serve); }                                                      \
     static void aclv_list_(aclv_backend *backend)
 
 /* Lists a kernel. `takes` names the inputs and attributes that it handles, as a Python kernel's parameters do.
@@ -98,7 +96,8 @@ static inline void aclv_only(aclv_kernel *kernel, const char *name, const char *
 static inline const aclv_tensor *aclv_input(const aclv_call *call, const char *name);
 static inline const aclv_tensor *aclv_output(const aclv_call *call, int position);
 
-/* Attributes. Flags read as 0 or 1. A name that the case lacks, or the wrong kind of value, ends the call as an error. */
+/* Attributes. Flags read as 0 or 1. A name that the case lacks, or the wrong kind of value, ends the call as an error.
+ */
 static inline int64_t aclv_int(const aclv_call *call, const char *name);
 static inline double aclv_real(const aclv_call *call, const char *name);
 static inline const char *aclv_string(const aclv_call *call, const char *name);

@@ -139,7 +139,8 @@ static inline int aclv_inspect_(const aclv_buffer_ *buffer, char *message) {
         if (fault <= worst) continue;
         worst = fault;
         snprintf(message, ACLV_MESSAGE_, "%s of %s (at byte offset %lld; it has %llu bytes)", names[side][fault - 1],
-                 buffer->label, (long long)(byte ? byte - data : buffer->where[side]), (unsigned long long)buffer->bytes);
+                 buffer->label, (long long)(byte ? byte - data : buffer->where[side]),
+                 (unsigned long long)buffer->bytes);
     }
     if (worst < 2 && buffer->before && memcmp(buffer->before, data, buffer->bytes)) {
         snprintf(message, ACLV_MESSAGE_, "modified its %s", buffer->label);

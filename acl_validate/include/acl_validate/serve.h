@@ -10,7 +10,9 @@
 #include "call.h"
 
 /* Data can lie against only one end of its pages, so a case runs once each way, unless it has more bytes than this. */
-#define ACLV_TWICE_BYTES_ ((size_t)1 << 20)
+#ifndef ACLV_TWICE_BYTES
+#define ACLV_TWICE_BYTES 1048576
+#endif
 
 typedef struct aclv_watch_ {
     aclv_request_ *volatile request;
@@ -97,7 +99,8 @@ static inline size_t aclv_element_size_(const char *dtype) {
     return bits < 8 ? 1 : bits / 8;
 }
 
-static inline aclv_buffer_ *aclv_add_buffer_(aclv_request_ *request, const char *dtype, const aclv_json_ *shape, int view) {
+static inline aclv_buffer_ *aclv_add_buffer_(aclv_request_ *request, const char *dtype, const aclv_json_ *shape,
+                                             int view) {
     aclv_buffer_ *buffer = &request->buffers[request->count++];
     aclv_tensor *tensor = &buffer->tensor;
     const aclv_json_ *size;
@@ -125,7 +128,8 @@ static inline void aclv_add_inputs_(aclv_request_ *request, const aclv_json_ *in
     size_t used = 0;
     for (item = inputs->first; item; item = item->next) {
         int view = request->strided ? 1 + (request->strided - 1 + request->count) % 3 : 0;
-        aclv_buffer_ *buffer = aclv_add_buffer_(request, aclv_field_(item, "dtype")->text, aclv_field_(item, "shape"), view);
+        aclv_buffer_ *buffer =
+            aclv_add_buffer_(request, aclv_field_(item, "dtype")->text, aclv_field_(item, "shape"), view);
         buffer->name = aclv_field_(item, "name")->text;
         buffer->values = payload + used;
         snprintf(buffer->label, sizeof buffer->label, "input %.80s", buffer->name);
@@ -140,7 +144,8 @@ static inline size_t aclv_add_outputs_(aclv_request_ *request, const aclv_json_ 
     const aclv_json_ *item;
     size_t bytes = 0;
     for (item = outputs->first; item; item = item->next) {
-        aclv_buffer_ *buffer = aclv_add_buffer_(request, aclv_field_(item, "dtype")->text, aclv_field_(item, "shape"), 0);
+        aclv_buffer_ *buffer =
+            aclv_add_buffer_(request, aclv_field_(item, "dtype")->text, aclv_field_(item, "shape"), 0);
         buffer->poison = (int)aclv_whole_(aclv_field_(item, "poison"));
         snprintf(buffer->label, sizeof buffer->label, "output %d", request->count - request->inputs - 1);
         bytes += buffer->bytes;
@@ -170,7 +175,8 @@ static inline void aclv_answer_(const aclv_backend *backend, const aclv_json_ *h
     request.attrs = aclv_field_(header, "attrs");
     request.strided = strided ? (int)aclv_whole_(strided) : 0;
     request.replies = replies;
-    request.buffers = (aclv_buffer_ *)aclv_zeroed_((aclv_length_(inputs) + aclv_length_(outputs) + 1) * sizeof(aclv_buffer_));
+    request.buffers =
+        (aclv_buffer_ *)aclv_zeroed_((aclv_length_(inputs) + aclv_length_(outputs) + 1) * sizeof(aclv_buffer_));
     call.op = aclv_field_(header, "op")->text;
     call.dtype = aclv_field_(header, "dtype")->text;
     call.layout = aclv_field_(header, "layout")->text;
@@ -181,7 +187,7 @@ static inline void aclv_answer_(const aclv_backend *backend, const aclv_json_ *h
 
     results = (unsigned char *)aclv_resize_(NULL, 2 * bytes);
     aclv_run_(&call, 1, results);
-    if (!request.refusal && payload_size + bytes <= ACLV_TWICE_BYTES_) {
+    if (!request.refusal && payload_size + bytes <= ACLV_TWICE_BYTES) {
         aclv_run_(&call, 0, results + bytes);
         /* The data's alignment differed, which may rightly change the order of a sum. Then both are judged. */
         if (memcmp(results, results + bytes, bytes)) runs = 2;
@@ -229,7 +235,8 @@ static inline int aclv_serve_(const char *name, void (*list)(aclv_backend *), in
 /* The wire moves to private descriptors, so nothing that a kernel prints or reads can touch it. */
 static inline int aclv_main_(int (*serve)(int, int)) {
     int requests = dup(0), replies = dup(1), nothing = open("/dev/null", O_RDONLY);
-    if (isatty(1)) aclv_die_("this program is a runner, and needs no terminal: acl-validate run --backend 'exec:PROGRAM'");
+    if (isatty(1))
+        aclv_die_("this program is a runner, and needs no terminal: acl-validate run --backend 'exec:PROGRAM'");
     if (requests < 0 || replies < 0 || dup2(2, 1) < 0) aclv_die_("cannot take over the standard streams");
     if (nothing >= 0) dup2(nothing, 0);
     return serve(requests, replies);

@@ -1,4 +1,6 @@
 // The runner's entry point, and the list of its kernels.
+#define ACLV_TWICE_BYTES 2048  // emulation is slow, so only small cases run a second time
+
 #include <deque>
 #include <sstream>
 
@@ -61,6 +63,26 @@ Listed Listed::only(const char *name, const char *values) const {
 
 Listed Listed::layouts(const char *layouts) const {
     kernel->layouts = layouts;
+    return *this;
+}
+
+Listed Listed::ulps(double count) const {
+    kernel->ulps = count;
+    return *this;
+}
+
+Listed Listed::fixed_point() const {
+    kernel->requantize = "fixed_point";
+    return *this;
+}
+
+Listed Listed::winograd() const {
+    kernel->algorithm = "winograd";
+    return *this;
+}
+
+Listed Listed::polynomial_log() const {
+    kernel->tolerance = {"Relative", 1e-5, 1e-5, 0};
     return *this;
 }
 

@@ -7,7 +7,8 @@
 #include "arm_compute/runtime/NEON/functions/NESpaceToDepthLayer.h"
 #include "bridge.h"
 
-static void list_image(const char *op, const char *name, const std::string &attributes, std::function<void(Job &)> run) {
+static void list_image(const char *op, const char *name, const std::string &attributes,
+                       std::function<void(Job &)> run) {
     list(op, name, "x " + attributes, FLOAT + "uint8", std::move(run)).layouts().only("rank", "4");
 }
 
@@ -21,11 +22,14 @@ FAMILY {
     list_simple<NEReorgLayer>("reorg", "NEReorgLayer", "stride");
     list_simple<NEChannelShuffleLayer>("channel_shuffle", "NEChannelShuffleLayer", "groups");
     list_image("space_to_batch", "NESpaceToBatchLayer", "block pads", [](Job &job) {
-        const Size2D before(job.whole("pads", 2), job.whole("pads", 0)), after(job.whole("pads", 3), job.whole("pads", 1));
-        job.run<NESpaceToBatchLayer>(job.in("x"), job.whole("block", 1), job.whole("block", 0), before, after, job.out());
+        const Size2D before(job.whole("pads", 2), job.whole("pads", 0)),
+            after(job.whole("pads", 3), job.whole("pads", 1));
+        job.run<NESpaceToBatchLayer>(job.in("x"), job.whole("block", 1), job.whole("block", 0), before, after,
+                                     job.out());
     });
     list_image("batch_to_space", "NEBatchToSpaceLayer", "block crops", [](Job &job) {
-        const CropInfo crops(job.whole("crops", 2), job.whole("crops", 3), job.whole("crops", 0), job.whole("crops", 1));
+        const CropInfo crops(job.whole("crops", 2), job.whole("crops", 3), job.whole("crops", 0),
+                             job.whole("crops", 1));
         job.run<NEBatchToSpaceLayer>(job.in("x"), job.whole("block", 1), job.whole("block", 0), job.out(), crops);
     });
 }

@@ -56,6 +56,7 @@ public:
     int count(const char *name) const;
     bool is(const char *name, const char *value) const;
     Sizes shape(const char *input) const;
+    const aclv_tensor *given(const char *input) const;
     const aclv_tensor &result(int position = 0) const;
 
     int axis(int numpy_axis, size_t rank) const;  // ACL counts from the innermost
@@ -104,7 +105,12 @@ struct Listed {
 
     Listed only(const char *name, const char *values) const;
     Listed layouts(const char *layouts = "NCHW NHWC") const;
-    aclv_kernel *operator->() const { return kernel; }
+    Listed ulps(double count) const;  // for a quantised output, steps
+    Listed fixed_point() const;
+    Listed winograd() const;
+    // ACL's vector logarithm is one polynomial in the mantissa, so its error is absolute, near 1 too: some 7e-6.
+    // No count of ULPs states that, so the kernels that end in it declare a tolerance.
+    Listed polynomial_log() const;
 };
 
 // `function` is the name of ACL's class, and becomes the kernel's. In `takes`, "x*" stands for x, x_scale and
@@ -118,5 +124,8 @@ bool add_family(void (*list_kernels)());
     static void list_kernels();                         \
     static const bool added = add_family(list_kernels); \
     static void list_kernels()
+
+// ACL takes tanh as (e^2x - 1) / (e^2x + 1) down to |x| = 0.005. There, an ULP of e^2x is 128 ULPs of the result.
+constexpr double TANH_ULPS = 256;
 
 inline const std::string FLOAT = "float32 ", QUANTIZED = "qasymm8 qasymm8_signed ";

@@ -12,7 +12,9 @@ static View coded(const Job &job, const std::string &codes) {
     return View::typed(type, QuantizationInfo(job.real("scale"), job.whole("zero_point")));
 }
 
-static void to_codes(Job &job) { job.run<NEQuantizationLayer>(job.in("x"), job.out(0, coded(job, job.result().dtype))); }
+static void to_codes(Job &job) {
+    job.run<NEQuantizationLayer>(job.in("x"), job.out(0, coded(job, job.result().dtype)));
+}
 static void from_codes(Job &job) { job.run<NEDequantizationLayer>(job.in("x", coded(job, job.dtype)), job.out()); }
 
 static void cast(Job &job) {
@@ -25,7 +27,10 @@ FAMILY {
     list("dequantize", "NEDequantizationLayer", "x scale", "int16", from_codes).only("zero_point", "0");
 
     // The pairs of types that NECast's header lists.
-    for (const auto &[from, to] : {std::pair{"float32", "int32 uint8"}, {"int32", "float32 uint8"}, {"uint8", "uint16 int16 int32 float32"},
-                                   {"uint16", "uint8 uint32"}, {"int16", "uint8 int32"}})
+    for (const auto &[from, to] : {std::pair{"float32", "int32 uint8"},
+                                   {"int32", "float32 uint8"},
+                                   {"uint8", "uint16 int16 int32 float32"},
+                                   {"uint16", "uint8 uint32"},
+                                   {"int16", "uint8 int32"}})
         list("cast", "NECast", "x to saturate", from, cast).only("to", to);
 }

@@ -42,28 +42,32 @@ static void transposed(Job &job) {
 static Listed fused(Listed kernel) { return kernel.only("activation", "none relu relu6 clamp"); }
 static Listed planar(Listed kernel) { return fused(kernel).layouts().only("rank", "4"); }
 
-static Listed fixed_point(Listed kernel) {
-    kernel->requantize = "fixed_point";  // as in gemmlowp
-    return kernel;
-}
-
 FAMILY {
     const std::string plain = "x* weights* out* bias stride pads ", takes = plain + "activation activation_args ";
+    const char *weights = "same qsymm8_per_channel";
 
-    // It picks a method for each shape, and Winograd's is among them.
-    planar(list("conv", "NEConvolutionLayer", takes + "dilation", FLOAT, general<NEConvolutionLayer>))->algorithm = "winograd";
-    fixed_point(planar(list("conv", "NEConvolutionLayer", takes + "dilation weights_dtype", QUANTIZED, general<NEConvolutionLayer>)))
-        .only("weights_dtype", "same qsymm8_per_channel");
+    // NEConvolutionLayer picks a method for each shape, and Winograd's is among them. NEDeconvolutionLayer calls it.
+    // The quantised kernels requantise as gemmlowp does.
+    planar(list("conv", "NEConvolutionLayer", takes + "dilation", FLOAT, general<NEConvolutionLayer>)).winograd();
+    planar(list("conv", "NEConvolutionLayer", takes + "dilation weights_dtype", QUANTIZED, general<NEConvolutionLayer>))
+        .only("weights_dtype", weights)
+        .fixed_point();
     planar(list("conv", "NEGEMMConvolutionLayer", takes + "dilation", FLOAT, general<NEGEMMConvolutionLayer>));
     planar(list("conv", "NEDirectConvolutionLayer", takes, FLOAT, undilated<NEDirectConvolutionLayer>));
     planar(list("conv", "NEWinogradConvolutionLayer", takes, FLOAT, undilated<NEWinogradConvolutionLayer>))
         .only("stride", "1")
-        ->algorithm = "winograd";
+        .winograd();
 
     planar(list("conv", "NEDepthwiseConvolutionLayer", takes + "dilation groups", FLOAT, depthwise));
-    fixed_point(planar(list("conv", "NEDepthwiseConvolutionLayer", takes + "dilation groups weights_dtype", QUANTIZED, depthwise)))
-        .only("weights_dtype", "same qsymm8_per_channel");
+    planar(list("conv", "NEDepthwiseConvolutionLayer", takes + "dilation groups weights_dtype", QUANTIZED, depthwise))
+        .only("weights_dtype", weights)
+        .fixed_point();
 
-    fixed_point(fused(list("conv", "NEConv3D", takes, FLOAT + QUANTIZED, volume))).layouts("NHWC").only("rank", "5");
-    fixed_point(list("conv_transpose", "NEDeconvolutionLayer", plain, FLOAT + QUANTIZED, transposed)).layouts().only("rank", "4");
+    fused(list("conv", "NEConv3D", takes, FLOAT + QUANTIZED, volume)).layouts("NHWC").only("rank", "5").fixed_point();
+
+    list("conv_transpose", "NEDeconvolutionLayer", plain, FLOAT, transposed).layouts().only("rank", "4").winograd();
+    list("conv_transpose", "NEDeconvolutionLayer", plain, QUANTIZED, transposed)
+        .layouts()
+        .only("rank", "4")
+        .fixed_point();
 }

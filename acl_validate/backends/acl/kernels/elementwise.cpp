@@ -13,21 +13,25 @@ template <class Function> static void overflowing(Job &job) {
 }
 
 static void multiply(Job &job) {
-    job.run<NEPixelWiseMultiplication>(job.in("x"), job.in("y"), job.out(), 1.0f, job.overflow(), RoundingPolicy::TO_ZERO);
+    job.run<NEPixelWiseMultiplication>(job.in("x"), job.in("y"), job.out(), 1.0f, job.overflow(),
+                                       RoundingPolicy::TO_ZERO);
 }
 
 FAMILY {
     const std::string operands = "x* y* out* ", real = FLOAT + QUANTIZED, integers = "int32 int16 ";
-    list("add", "NEArithmeticAddition", operands + "overflow", real + integers + "uint8", overflowing<NEArithmeticAddition>);
-    list("sub", "NEArithmeticSubtraction", operands + "overflow", real + integers + "uint8", overflowing<NEArithmeticSubtraction>);
-    list("mul", "NEPixelWiseMultiplication", operands + "overflow", real + integers + "uint8", multiply);
-    list("div", "NEElementwiseDivision", "x y", FLOAT, binary<NEElementwiseDivision>);
-    list("div", "NEElementwiseDivision", "x y", "int32", binary<NEElementwiseDivision>).only("division", "floor");
+    // Where the scales allow it, the quantised kernels of these three work in fixed point.
+    list("add", "NEArithmeticAddition", operands + "overflow", real + integers + "uint8",
+         overflowing<NEArithmeticAddition>)
+        .fixed_point();
+    list("sub", "NEArithmeticSubtraction", operands + "overflow", real + integers + "uint8",
+         overflowing<NEArithmeticSubtraction>)
+        .fixed_point();
+    list("mul", "NEPixelWiseMultiplication", operands + "overflow", real + integers + "uint8", multiply).fixed_point();
+    list("div", "NEElementwiseDivision", "x y", FLOAT + "int32", binary<NEElementwiseDivision>);
     list("maximum", "NEElementwiseMax", operands, real + integers, binary<NEElementwiseMax>);
     list("minimum", "NEElementwiseMin", operands, real + integers, binary<NEElementwiseMin>);
     list("squared_difference", "NEElementwiseSquaredDiff", operands, real, binary<NEElementwiseSquaredDiff>);
     list("pow", "NEElementwisePower", "x y", FLOAT, binary<NEElementwisePower>);
-    list("prelu", "NEPReluLayer", "x* slope* out*", real, [](Job &job) {
-        job.run<NEPReluLayer>(job.in("x"), job.in("slope"), job.out());
-    });
+    list("prelu", "NEPReluLayer", "x* slope* out*", real,
+         [](Job &job) { job.run<NEPReluLayer>(job.in("x"), job.in("slope"), job.out()); });
 }

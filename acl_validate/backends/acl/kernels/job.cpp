@@ -9,7 +9,8 @@ void require(bool condition, const char *why) {
 }
 
 void check(const Status &status) {
-    if (!status) throw Refusal{status.error_description()};
+    const std::string text = status.error_description();
+    if (!status) throw Refusal{text.substr(0, text.find_last_not_of(" \n") + 1)};
 }
 
 View View::shaped(Sizes shape) {
@@ -35,14 +36,14 @@ namespace {
 
 DataType data_type(const std::string &name) {
     static const std::map<std::string, DataType> types = {
-        {"float32", DataType::F32},      {"bool", DataType::U8},
-        {"uint8", DataType::U8},         {"int8", DataType::S8},
-        {"uint16", DataType::U16},       {"int16", DataType::S16},
-        {"uint32", DataType::U32},       {"int32", DataType::S32},
-        {"uint64", DataType::U64},       {"int64", DataType::S64},
-        {"qasymm8", DataType::QASYMM8},  {"qasymm8_signed", DataType::QASYMM8_SIGNED},
-        {"qsymm8", DataType::QSYMM8},    {"qsymm8_per_channel", DataType::QSYMM8_PER_CHANNEL},
-        {"qsymm16", DataType::QSYMM16},  {"qasymm16", DataType::QASYMM16},
+        {"float32", DataType::F32},     {"bool", DataType::U8},
+        {"uint8", DataType::U8},        {"int8", DataType::S8},
+        {"uint16", DataType::U16},      {"int16", DataType::S16},
+        {"uint32", DataType::U32},      {"int32", DataType::S32},
+        {"uint64", DataType::U64},      {"int64", DataType::S64},
+        {"qasymm8", DataType::QASYMM8}, {"qasymm8_signed", DataType::QASYMM8_SIGNED},
+        {"qsymm8", DataType::QSYMM8},   {"qsymm8_per_channel", DataType::QSYMM8_PER_CHANNEL},
+        {"qsymm16", DataType::QSYMM16}, {"qasymm16", DataType::QASYMM16},
     };
     const auto found = types.find(name);
     if (found == types.end()) throw Refusal{"the adapter has no ACL type for " + name};
@@ -109,6 +110,7 @@ int Job::whole(const char *name, int index) const {
 float Job::real(const char *name, int index) const { return static_cast<float>(aclv_real_at(call_, name, index)); }
 int Job::count(const char *name) const { return aclv_count(call_, name); }
 bool Job::is(const char *name, const char *value) const { return aclv_is(call_, name, value); }
+const aclv_tensor *Job::given(const char *input) const { return aclv_input(call_, input); }
 const aclv_tensor &Job::result(int position) const { return *aclv_output(call_, position); }
 
 Sizes Job::shape(const char *input) const {
@@ -127,13 +129,15 @@ ConvertPolicy Job::overflow() const {
 ActivationLayerInfo Job::activation() const {
     using F = ActivationLayerInfo::ActivationFunction;
     static const std::map<std::string, F> functions = {
-        {"relu", F::RELU},     {"sigmoid", F::LOGISTIC},   {"gelu", F::GELU},
-        {"abs", F::ABS},       {"square", F::SQUARE},      {"sqrt", F::SQRT},
-        {"elu", F::ELU},       {"softplus", F::SOFT_RELU}, {"hard_swish", F::HARD_SWISH},
-        {"swish", F::SWISH},   {"linear", F::LINEAR},      {"leaky_relu", F::LEAKY_RELU},
+        {"relu", F::RELU},        {"sigmoid", F::LOGISTIC},   {"gelu", F::GELU},
+        {"abs", F::ABS},          {"square", F::SQUARE},      {"sqrt", F::SQRT},
+        {"elu", F::ELU},          {"softplus", F::SOFT_RELU}, {"hard_swish", F::HARD_SWISH},
+        {"swish", F::SWISH},      {"linear", F::LINEAR},      {"leaky_relu", F::LEAKY_RELU},
         {"scaled_tanh", F::TANH},
     };
-    const auto argument = [this](int index) { return index < count("activation_args") ? real("activation_args", index) : 0; };
+    const auto argument = [this](int index) {
+        return index < count("activation_args") ? real("activation_args", index) : 0;
+    };
     const std::string name = aclv_string(call_, "activation");
     if (name == "none") return {};
     if (name == "relu6") return {F::BOUNDED_RELU, 6};
@@ -158,7 +162,8 @@ Size3D Job::size_3d(const char *name) const { return Size3D(whole(name, 2), whol
 Job::Bound &Job::bind(const aclv_tensor &tensor, const std::string &name, const View &view) {
     Sizes sizes(tensor.shape, tensor.shape + tensor.rank);
     for (size_t axis = 0; axis < view.order.size(); axis++) sizes[axis] = tensor.shape[view.order[axis]];
-    TensorInfo info(tensor_shape(view.shape.value_or(sizes)), view.channels, view.type ? *view.type : data_type(tensor.dtype));
+    TensorInfo info(tensor_shape(view.shape.value_or(sizes)), view.channels,
+                    view.type ? *view.type : data_type(tensor.dtype));
     const std::string scale = name + "_scale", zero_point = name + "_zero_point";
     if (view.quantization) {
         info.set_quantization_info(*view.quantization);

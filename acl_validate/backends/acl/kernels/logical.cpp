@@ -29,11 +29,13 @@ static void list_comparison(const char *op, ComparisonOperation operation) {
 }
 
 FAMILY {
-    list("logical_not", "NELogicalNot", "x", "bool uint8", [](Job &job) { job.run<NELogicalNot>(job.in("x"), job.out()); });
+    list("logical_not", "NELogicalNot", "x", "bool uint8",
+         [](Job &job) { job.run<NELogicalNot>(job.in("x"), job.out()); });
     list_logical<NELogicalAnd>("logical_and", "NELogicalAnd");
     list_logical<NELogicalOr>("logical_or", "NELogicalOr");
 
-    list("bitwise_not", "NEBitwiseNot", "x", "uint8", [](Job &job) { job.run_unchecked<NEBitwiseNot>(job.in("x"), job.out()); });
+    list("bitwise_not", "NEBitwiseNot", "x", "uint8",
+         [](Job &job) { job.run_unchecked<NEBitwiseNot>(job.in("x"), job.out()); });
     list_bitwise<NEBitwiseAnd>("bitwise_and", "NEBitwiseAnd");
     list_bitwise<NEBitwiseOr>("bitwise_or", "NEBitwiseOr");
     list_bitwise<NEBitwiseXor>("bitwise_xor", "NEBitwiseXor");

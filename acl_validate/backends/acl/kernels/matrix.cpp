@@ -15,6 +15,10 @@ static void matmul(Job &job) {
 }
 
 static void gemm(Job &job) {
+    // validate() does not look at c when beta is 1, where a row serves as a bias.
+    const Sizes c = job.shape("c"), whole(job.result().shape, job.result().shape + 2);
+    const bool bias = job.real("beta") == 1 && (c == Sizes{whole[1]} || c == Sizes{1, whole[1]});
+    require(!job.given("c") || c == whole || bias, "c must have the result's shape, or be one row with beta=1");
     GEMMInfo info;
     info.set_activation_info(job.activation());
     job.run<NEGEMM>(job.in("a"), job.in("b"), job.in("c"), job.out(), job.real("alpha"), job.real("beta"), info);
@@ -62,14 +66,16 @@ static void fold(Job &job) {
 
 FAMILY {
     const char *fused = "none relu relu6 clamp";
-    list("matmul", "NEMatMul", "a* b* out*", FLOAT + QUANTIZED, matmul).only("broadcast", "false")->requantize = "fixed_point";
+    list("matmul", "NEMatMul", "a* b* out*", FLOAT + QUANTIZED, matmul).only("broadcast", "false").fixed_point();
     list("gemm", "NEGEMM", "a b c alpha beta activation activation_args", FLOAT, gemm).only("activation", fused);
     list("fully_connected", "NEFullyConnectedLayer", "x* weights* out* bias axis activation activation_args",
          FLOAT + QUANTIZED, fully_connected)
         .only("activation", fused)
-        ->requantize = "fixed_point";
-    list("integer_gemm", "NEGEMMLowpMatrixMultiplyCore", "a b a_zero_point b_zero_point", "uint8 int8", integer_gemm).only("rank", "2");
-    list("gemm_output_stage", "NEGEMMLowpOutputStage", "x bias multiplier shift to offset stage limits", "int32", output_stage);
+        .fixed_point();
+    list("integer_gemm", "NEGEMMLowpMatrixMultiplyCore", "a b a_zero_point b_zero_point", "uint8 int8", integer_gemm)
+        .only("rank", "2");
+    list("gemm_output_stage", "NEGEMMLowpOutputStage", "x bias multiplier shift to offset stage limits", "int32",
+         output_stage);
     list("fold_batch_norm", "NEFuseBatchNormalization", "weights mean variance bias gamma beta epsilon", FLOAT, fold)
         .layouts()
         .only("rank", "4");

@@ -17,7 +17,8 @@ static void batch(Job &job) {
 }
 
 static void instance(Job &job) {
-    job.run<NEInstanceNormalizationLayer>(job.in("x"), job.out(), job.real("gamma"), job.real("beta"), job.real("epsilon"));
+    job.run<NEInstanceNormalizationLayer>(job.in("x"), job.out(), job.real("gamma"), job.real("beta"),
+                                          job.real("epsilon"));
 }
 
 static void local(Job &job) {
@@ -48,16 +49,21 @@ FAMILY {
         list("softmax", "NESoftmaxLayer", "x* axis beta", dtype, softmax<NESoftmaxLayer>)
             .only("out_scale", "0.00390625")
             .only("out_zero_point", zero_point);
-    list("log_softmax", "NELogSoftmaxLayer", "x axis beta", FLOAT, softmax<NELogSoftmaxLayer>);
+    list("log_softmax", "NELogSoftmaxLayer", "x axis beta", FLOAT, softmax<NELogSoftmaxLayer>).polynomial_log();
 
-    list("batch_norm", "NEBatchNormalizationLayer", "x mean variance scale bias epsilon activation activation_args", FLOAT, batch)
+    list("batch_norm", "NEBatchNormalizationLayer", "x mean variance scale bias epsilon activation activation_args",
+         FLOAT, batch)
         .layouts()
         .only("rank", "4")
         .only("activation", "none relu relu6 clamp");
-    list("instance_norm", "NEInstanceNormalizationLayer", "x epsilon gamma beta", FLOAT, instance).layouts().only("rank", "4");
-    list("local_response_norm", "NENormalizationLayer", "x size alpha beta bias region scaled", FLOAT, local)
+    list("instance_norm", "NEInstanceNormalizationLayer", "x epsilon gamma beta", FLOAT, instance)
         .layouts()
         .only("rank", "4");
+    // The power is exp(beta * log(...)), so the logarithm's absolute error of 7e-6 becomes a relative one.
+    list("local_response_norm", "NENormalizationLayer", "x size alpha beta bias region scaled", FLOAT, local)
+        .layouts()
+        .only("rank", "4")
+        .ulps(128);
     list("l2_normalize", "NEL2NormalizeLayer", "x axis epsilon", FLOAT, l2);
     list("mean_stddev_norm", "NEMeanStdDevNormalizationLayer", "x epsilon", FLOAT, mean_stddev);
 }

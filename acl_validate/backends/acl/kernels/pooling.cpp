@@ -7,38 +7,44 @@ static DimensionRoundingType rounding(const Job &job) {
     return job.is("rounding", "floor") ? DimensionRoundingType::FLOOR : DimensionRoundingType::CEIL;
 }
 
-static void list_windows(const char *op, PoolingType type, bool quantized) {
-    const bool divides = type != PoolingType::MAX;
-    const std::string takes = std::string(quantized ? "x* out*" : "x") + " kernel stride pads rounding" + (divides ? " divisor" : "");
-    const std::string dtypes = quantized ? FLOAT + QUANTIZED : FLOAT;
-    const auto excludes_padding = [=](const Job &job) { return !divides || job.is("divisor", "valid"); };
+// The requantising kernels fold both zero points into one whole number, by truncation, which costs up to a step.
+static double steps(const std::string &dtypes) { return dtypes == QUANTIZED ? 1 : 0; }
 
-    const Listed flat = list(op, "NEPoolingLayer", takes, dtypes, [=](Job &job) {
-        const PoolingLayerInfo info(type, job.size_2d("kernel"), job.layout, job.window(rounding(job)), excludes_padding(job));
+static void list_windows(const char *op, PoolingType type, const std::string &dtypes) {
+    const bool divides = type != PoolingType::MAX;
+    const std::string takes = std::string(dtypes == QUANTIZED ? "x* out*" : "x") + " kernel stride pads rounding" +
+                              (divides ? " divisor" : "");
+    const auto excludes_padding = [=](const Job &job) { return !divides || job.is("divisor", "valid"); };
+    const auto flat = [=](Job &job) {
+        const PoolingLayerInfo info(type, job.size_2d("kernel"), job.layout, job.window(rounding(job)),
+                                    excludes_padding(job));
         job.run<NEPoolingLayer>(job.in("x"), job.out(), info);
-    }).layouts().only("rank", "4");
-    const Listed deep = list(op, "NEPooling3dLayer", takes, dtypes, [=](Job &job) {
+    };
+    const auto deep = [=](Job &job) {
         const Pooling3dLayerInfo info(type, job.size_3d("kernel"), job.size_3d("stride"), job.padding_3d(),
                                       excludes_padding(job), false, rounding(job));
         job.run<NEPooling3dLayer>(job.in("x"), job.out(), info);
-    }).layouts("NHWC").only("rank", "5");
-
-    for (const Listed &kernel : {flat, deep}) {
-        kernel.only("rounding", "floor ceil_keep");
+    };
+    for (const Listed &kernel : {list(op, "NEPoolingLayer", takes, dtypes, flat).layouts().only("rank", "4"),
+                                 list(op, "NEPooling3dLayer", takes, dtypes, deep).layouts("NHWC").only("rank", "5")}) {
+        kernel.only("rounding", "floor ceil_keep").ulps(steps(dtypes));
         if (divides) kernel.only("divisor", "valid padded");
     }
 }
 
-static void list_global(const char *op, PoolingType type) {
-    list(op, "NEPoolingLayer", "x* out*", FLOAT + QUANTIZED, [=](Job &job) {
+static void list_global(const char *op, PoolingType type, const std::string &dtypes) {
+    const auto run = [=](Job &job) {
         job.run<NEPoolingLayer>(job.in("x"), job.out(), PoolingLayerInfo(type, job.layout));
-    }).layouts().only("rank", "4");
+    };
+    list(op, "NEPoolingLayer", "x* out*", dtypes, run).layouts().only("rank", "4").ulps(steps(dtypes));
 }
 
 FAMILY {
-    list_windows("max_pool", PoolingType::MAX, true);
-    list_windows("avg_pool", PoolingType::AVG, true);
-    list_windows("rms_pool", PoolingType::L2, false);
-    list_global("global_max_pool", PoolingType::MAX);
-    list_global("global_avg_pool", PoolingType::AVG);
+    for (const std::string &dtypes : {FLOAT, QUANTIZED}) {
+        list_windows("max_pool", PoolingType::MAX, dtypes);
+        list_windows("avg_pool", PoolingType::AVG, dtypes);
+        list_global("global_max_pool", PoolingType::MAX, dtypes);
+        list_global("global_avg_pool", PoolingType::AVG, dtypes);
+    }
+    list_windows("rms_pool", PoolingType::L2, FLOAT);
 }

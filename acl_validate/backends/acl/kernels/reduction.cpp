@@ -8,11 +8,13 @@
 // size 1 from every shape, has one reading of this form only.
 static View kept(const Job &job, const char *attribute) {
     Sizes shape = job.shape("x");
-    for (int i = 0; i < job.count(attribute); i++) shape[shape.size() - 1 - job.axis(job.whole(attribute, i), shape.size())] = 1;
+    for (int i = 0; i < job.count(attribute); i++)
+        shape[shape.size() - 1 - job.axis(job.whole(attribute, i), shape.size())] = 1;
     return View::shaped(shape);
 }
 
-static void list_reduction(const char *op, ReductionOperation operation, const std::string &tensors, const std::string &dtypes) {
+static void list_reduction(const char *op, ReductionOperation operation, const std::string &tensors,
+                           const std::string &dtypes) {
     list(op, "NEReductionOperation", tensors + " axes keepdims", dtypes, [=](Job &job) {
         require(job.count("axes") == 1, "NEReductionOperation reduces one axis");
         const unsigned axis = job.axis(job.whole("axes"), job.shape("x").size());
@@ -29,7 +31,8 @@ static void mean(Job &job) {
 
 static void list_extreme(const char *op, ReductionOperation operation) {
     list(op, "NEArgMinMaxLayer", "x* axis", FLOAT + QUANTIZED + "int32", [=](Job &job) {
-        job.run<NEArgMinMaxLayer>(job.in("x"), job.axis(job.whole("axis"), job.shape("x").size()), job.out(), operation);
+        job.run<NEArgMinMaxLayer>(job.in("x"), job.axis(job.whole("axis"), job.shape("x").size()), job.out(),
+                                  operation);
     }).only("index_dtype", "int32");
 }
 

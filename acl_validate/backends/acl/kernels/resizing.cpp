@@ -8,10 +8,12 @@ static void scale(Job &job) {
                                        : job.is("mode", "linear") ? InterpolationPolicy::BILINEAR
                                                                   : InterpolationPolicy::AREA;
     const BorderMode border = job.is("border", "constant") ? BorderMode::CONSTANT : BorderMode::REPLICATE;
-    const SamplingPolicy sampling = job.is("coordinates", "half_pixel") ? SamplingPolicy::CENTER : SamplingPolicy::TOP_LEFT;
+    const SamplingPolicy sampling =
+        job.is("coordinates", "half_pixel") ? SamplingPolicy::CENTER : SamplingPolicy::TOP_LEFT;
     Tensor *x = job.in("x");
     const PixelValue outside(job.real("border_value"), x->info()->data_type(), x->info()->quantization_info());
-    job.run<NEScale>(x, job.out(), ScaleKernelInfo(policy, border, outside, sampling, false, job.is("coordinates", "align_corners")));
+    job.run<NEScale>(x, job.out(),
+                     ScaleKernelInfo(policy, border, outside, sampling, false, job.is("coordinates", "align_corners")));
 }
 
 static Listed list_scale(const char *name, const std::string &takes, const std::string &dtypes, const char *mode) {
@@ -22,7 +24,9 @@ FAMILY {
     // Nearest moves values without requantising them, so the plain types stand for the quantised ones.
     const std::string moved = FLOAT + "uint8";
     list_scale("NEScale-nearest-center", "x", moved, "nearest").only("nearest", "round_prefer_ceil");
-    list_scale("NEScale-nearest-top-left", "x", moved, "nearest").only("coordinates", "asymmetric").only("nearest", "floor");
+    list_scale("NEScale-nearest-top-left", "x", moved, "nearest")
+        .only("coordinates", "asymmetric")
+        .only("nearest", "floor");
     list_scale("NEScale-nearest-corners", "x", moved, "nearest")
         .only("coordinates", "align_corners")
         .only("nearest", "round_prefer_ceil");

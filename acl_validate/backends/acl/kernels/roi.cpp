@@ -4,12 +4,15 @@
 #include "bridge.h"
 
 static ROIPoolingLayerInfo regions(const Job &job, int sampling_ratio) {
-    return ROIPoolingLayerInfo(job.whole("output_size", 1), job.whole("output_size", 0), job.real("spatial_scale"), sampling_ratio);
+    return ROIPoolingLayerInfo(job.whole("output_size", 1), job.whole("output_size", 0), job.real("spatial_scale"),
+                               sampling_ratio);
 }
 
 static void align(Job &job) {
     job.run<NEROIAlignLayer>(job.in("x"), job.in("rois"), job.out(), regions(job, job.whole("sampling_ratio")));
 }
+
+static void pool(Job &job) { job.run<NEROIPoolingLayer>(job.in("x"), job.in("rois"), job.out(), regions(job, 0)); }
 
 FAMILY {
     const std::string takes = "x* rois out* output_size spatial_scale";
@@ -20,7 +23,10 @@ FAMILY {
         .only("rois_dtype", "qasymm16")
         .only("rois_scale", "0.125")
         .only("rois_zero_point", "0");
-    list("roi_pool", "NEROIPoolingLayer", takes, FLOAT + "qasymm8", [](Job &job) {
-        job.run<NEROIPoolingLayer>(job.in("x"), job.in("rois"), job.out(), regions(job, 0));
-    }).only("bins", "acl").only("rois_dtype", "uint16");
+    list("roi_pool", "NEROIPoolingLayer", takes, FLOAT, pool).only("bins", "acl").only("rois_dtype", "uint16");
+    // It requantises as pooling does, with a truncated zero point.
+    list("roi_pool", "NEROIPoolingLayer", takes, "qasymm8", pool)
+        .only("bins", "acl")
+        .only("rois_dtype", "uint16")
+        .ulps(1);
 }

@@ -104,13 +104,15 @@ static void reverse(Job &job) {
     for (int i = 0; i < job.count("axes"); i++) axes.push_back(job.axis(job.whole("axes", i), job.shape("x").size()));
     Tensor *x = job.in("x");
     // validate() cannot see the axes, which are data.
-    for (const int axis : axes) require(axis < static_cast<int>(x->info()->num_dimensions()), "an axis is past the rank that ACL sees");
+    for (const int axis : axes)
+        require(axis < static_cast<int>(x->info()->num_dimensions()), "an axis is past the rank that ACL sees");
     job.run<NEReverse>(x, job.out(), job.constant(axes, DataType::U32));
 }
 
 static void pad(Job &job) {
     PaddingList pads;
-    for (int axis = job.count("pads") / 2; axis--;) pads.emplace_back(job.whole("pads", 2 * axis), job.whole("pads", 2 * axis + 1));
+    for (int axis = job.count("pads") / 2; axis--;)
+        pads.emplace_back(job.whole("pads", 2 * axis), job.whole("pads", 2 * axis + 1));
     const PaddingMode mode = job.is("mode", "constant")  ? PaddingMode::CONSTANT
                              : job.is("mode", "reflect") ? PaddingMode::REFLECT
                                                          : PaddingMode::SYMMETRIC;
@@ -119,7 +121,14 @@ static void pad(Job &job) {
 }
 
 static void gather(Job &job) {
-    job.run<NEGather>(job.in("x"), job.in("indices"), job.out(), job.axis(job.whole("axis"), job.shape("x").size()));
+    // ACL sees no leading axes of size 1 in the indices, and no scalars, so the output is shaped to agree with it.
+    Sizes shape = job.shape("x"), indices = job.shape("indices");
+    while (!indices.empty() && indices.front() == 1) indices.erase(indices.begin());
+    if (indices.empty()) indices = {1};
+    const int axis = job.axis(job.whole("axis"), shape.size());
+    const auto place = shape.erase(shape.end() - 1 - axis);
+    shape.insert(place, indices.begin(), indices.end());
+    job.run<NEGather>(job.in("x"), job.in("indices"), job.out(0, View::shaped(shape)), axis);
 }
 
 template <class Function> static void plain(Job &job) { job.run<Function>(job.in("x"), job.out()); }

@@ -7,7 +7,8 @@
 using F = ActivationLayerInfo::ActivationFunction;
 
 // `a` and `b` name the attributes that are ACL's two parameters.
-static Listed list_activation(const char *op, const std::string &dtypes, F function, const char *a = "", const char *b = "") {
+static Listed list_activation(const char *op, const std::string &dtypes, F function, const char *a = "",
+                              const char *b = "") {
     return list(op, "NEActivationLayer", std::string("x* out* ") + a + " " + b, dtypes, [=](Job &job) {
         const ActivationLayerInfo info(function, *a ? job.real(a) : 1, *b ? job.real(b) : 1);
         job.run<NEActivationLayer>(job.in("x"), job.out(), info);
@@ -19,18 +20,17 @@ template <class Function> static void unary(Job &job) { job.run<Function>(job.in
 FAMILY {
     const std::string real = FLOAT + QUANTIZED;
     list_activation("relu", real, F::RELU);
-    list("relu6", "NEActivationLayer", "x* out*", real, [](Job &job) {
-        job.run<NEActivationLayer>(job.in("x"), job.out(), ActivationLayerInfo(F::BOUNDED_RELU, 6));
-    });
+    list("relu6", "NEActivationLayer", "x* out*", real,
+         [](Job &job) { job.run<NEActivationLayer>(job.in("x"), job.out(), ActivationLayerInfo(F::BOUNDED_RELU, 6)); });
     list_activation("clamp", real, F::LU_BOUNDED_RELU, "high", "low");
     list_activation("leaky_relu", real, F::LEAKY_RELU, "slope");
     list_activation("hard_swish", real, F::HARD_SWISH);
     list_activation("gelu", real, F::GELU);
     list_activation("elu", FLOAT, F::ELU, "alpha");
     list_activation("swish", FLOAT, F::SWISH, "beta");
-    list_activation("softplus", FLOAT, F::SOFT_RELU);
+    list_activation("softplus", FLOAT, F::SOFT_RELU).polynomial_log();
     list_activation("linear", FLOAT, F::LINEAR, "a", "b");
-    list_activation("scaled_tanh", FLOAT, F::TANH, "a", "b");
+    list_activation("scaled_tanh", FLOAT, F::TANH, "a", "b").ulps(TANH_ULPS);
     list_activation("square", FLOAT, F::SQUARE);
     list_activation("sqrt", FLOAT, F::SQRT);
     list_activation("abs", FLOAT, F::ABS);
@@ -38,17 +38,22 @@ FAMILY {
     // For these two, validate() admits one output range for each quantised type.
     list_activation("sigmoid", FLOAT, F::LOGISTIC);
     list_activation("sigmoid", "qasymm8", F::LOGISTIC).only("out_scale", "0.00390625").only("out_zero_point", "0");
-    list_activation("sigmoid", "qasymm8_signed", F::LOGISTIC).only("out_scale", "0.00390625").only("out_zero_point", "-128");
-    list_activation("tanh", FLOAT, F::TANH);
+    list_activation("sigmoid", "qasymm8_signed", F::LOGISTIC)
+        .only("out_scale", "0.00390625")
+        .only("out_zero_point", "-128");
+    list_activation("tanh", FLOAT, F::TANH).ulps(TANH_ULPS);
     list_activation("tanh", "qasymm8", F::TANH).only("out_scale", "0.0078125").only("out_zero_point", "128");
     list_activation("tanh", "qasymm8_signed", F::TANH).only("out_scale", "0.0078125").only("out_zero_point", "0");
 
     list("abs", "NEAbsLayer", "x* out*", real + "int32", unary<NEAbsLayer>);
     list("neg", "NENegLayer", "x* out*", real + "int32", unary<NENegLayer>);
     list("exp", "NEExpLayer", "x* out*", real, unary<NEExpLayer>);
-    list("log", "NELogLayer", "x* out*", real, unary<NELogLayer>);
+    list("log", "NELogLayer", "x", FLOAT, unary<NELogLayer>).polynomial_log();
+    list("log", "NELogLayer", "x* out*", QUANTIZED, unary<NELogLayer>);
     list("rsqrt", "NERsqrtLayer", "x* out*", real, unary<NERsqrtLayer>);
-    list("sin", "NESinLayer", "x* out*", real, unary<NESinLayer>);
+    // The series stops at x^9, which leaves (pi/2)^11 / 11! = 3.6e-6 at the peak: 61 ULPs.
+    list("sin", "NESinLayer", "x", FLOAT, unary<NESinLayer>).ulps(64);
+    list("sin", "NESinLayer", "x* out*", QUANTIZED, unary<NESinLayer>);
     list("round", "NERoundLayer", "x", FLOAT, unary<NERoundLayer>);
     list("floor", "NEFloor", "x", FLOAT, unary<NEFloor>);
 }

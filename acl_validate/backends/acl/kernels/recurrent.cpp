@@ -1,0 +1,54 @@
+// One time step of a recurrent layer.
+#include "arm_compute/runtime/NEON/functions/NELSTMLayer.h"
+#include "arm_compute/runtime/NEON/functions/NERNNLayer.h"
+#include "bridge.h"
+
+static void rnn(Job &job) {
+    require(job.given("bias"), "NERNNLayer needs a bias");
+    View state;
+    state.copy = true;
+    // It multiplies by the recurrent weights as they stand, and by the others transposed.
+    job.run<NERNNLayer>(job.in("x"), job.in("weights"), job.in("recurrent_weights", View::ordered({1, 0})),
+                        job.in("bias"), job.in("h", state), job.out(), job.activation());
+}
+
+static void lstm(Job &job) {
+    require(job.given("bias"), "NELSTMLayer needs a bias");
+    const Sizes c = job.shape("c");
+    // The four gates' parts of a stacked input: input, forget, cell candidate, output.
+    const auto gates = [&](const char *name) {
+        View view = View::shaped(job.shape(name));
+        view.shape->front() /= 4;
+        std::array<Tensor *, 4> parts;
+        for (Tensor *&part : parts) {
+            part = job.in(name, view);
+            view.skip += job.given(name)->size / 4;
+        }
+        return parts;
+    };
+    const auto w = gates("weights"), r = gates("recurrent_weights"), b = gates("bias");
+    LSTMParams<ITensor> parameters;
+    LSTMParams<ITensorInfo> described;
+    parameters.set_cifg_params(w[0], r[0], nullptr, b[0]);
+    described.set_cifg_params(w[0]->info(), r[0]->info(), nullptr, b[0]->info());
+
+    Tensor *x = job.in("x"), *h = job.in("h"), *cell = job.in("c"), *scratch = job.scratch({c[0], 4 * c[1]});
+    Tensor *new_h = job.out(0), *new_cell = job.out(1), *copy = job.scratch(job.shape("h"));
+    const ActivationLayerInfo tanh(ActivationLayerInfo::ActivationFunction::TANH, 1, 1);
+    const float clip = job.real("cell_clip");
+    const auto with_tensors = [&](auto use) {
+        use(x, w[1], w[2], w[3], r[1], r[2], r[3], b[1], b[2], b[3], h, cell, scratch, new_h, new_cell, copy);
+    };
+    with_tensors([&](auto... tensors) { check(NELSTMLayer::validate(tensors->info()..., described, tanh, clip)); });
+    NELSTMLayer layer;
+    with_tensors([&](auto... tensors) { layer.configure(tensors..., parameters, tanh, clip); });
+    job.execute(layer);
+}
+
+FAMILY {
+    const std::string layer = "x h weights recurrent_weights bias ";
+    list("rnn_cell", "NERNNLayer", layer + "activation activation_args", FLOAT, rnn)
+        .only("activation", "tanh relu sigmoid")
+        .ulps(TANH_ULPS);
+    list("lstm_cell", "NELSTMLayer", layer + "c cell_clip", FLOAT, lstm).ulps(TANH_ULPS);
+}
