@@ -94,7 +94,7 @@ def test_each_pair_of_an_attributes_values_is_told_apart(op):
             values = kind.values if isinstance(kind, Choice) else (False, True)
         else:  # the commonest few
             seen = [case.attrs[name] for case in cases]
-            values = sorted(set(seen), key=lambda value: (-seen.count(value), value))[:2]
+            values = sorted(set(seen), key=lambda value: (-seen.count(value), str(value)))[:2]
             assert len(values) == 2, f"{name} never varies"
         for one, other in itertools.combinations(values, 2):
             swaps = (
