@@ -8,9 +8,11 @@ from hypothesis import strategies as st
 
 from acl_validate.core.errors import UsageError
 from acl_validate.core.limits import Limits
+from acl_validate.fixtures.suite import Design, unrestricted
 from acl_validate.importers.case_file import read_cases, write_cases
 from acl_validate.signatures.cases import make_case, parse_id
 from acl_validate.signatures.limits import check_limits
+from acl_validate.signatures.registry import find_signature
 
 CLEAN = """\
 op,dtype,x,rois,kernel,stride,output_size,spatial_scale,aligned
@@ -206,3 +208,9 @@ def test_damage_gives_cases_or_a_clear_error(tmp_path_factory, name, text, data)
         assert list(read_cases(path))
     except UsageError as error:
         assert str(error).startswith(f"{path}: ")
+
+
+def test_stock_rows_for_long_sums_can_be_read_back_in_integer_types(tmp_path):
+    stock = list(Design(unrestricted(find_signature("matmul")), "qasymm8", "NCHW", "precommit").stock(large=False))
+    write_cases(stock, tmp_path / "a.csv")
+    assert set(read_cases(tmp_path / "a.csv")) == set(stock)
