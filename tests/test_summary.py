@@ -161,6 +161,13 @@ def test_a_shell_reads_the_repro_command_back(name):
     assert line.isprintable()
 
 
+def test_a_heat_map_comes_from_a_case_with_room_for_a_pattern(tmp_path):
+    shapes = [[1, 1], [1, 500], [30, 30], [60, 60], [1000, 1000]]
+    results = [result(height * width, "fail", shapes={"x": [height, width]}) for height, width in shapes]
+    (group,) = Summary.of([write_run(tmp_path / "a", results)]).groups
+    assert (group.smallest.size, group.roomy.size) == (1, 900)
+
+
 def test_a_kernel_named_like_a_flag_stays_a_value():
     assert shlex.split(repro_command(result(1, kernel="-O3"), []))[-1] == "--kernel=-O3"
 
