@@ -1,0 +1,98 @@
+from collections import Counter
+
+import pytest
+from sample_backends import NOT, PREAMBLE, results, write_backend
+
+from acl_validate import Place, UsageError, find_kernels
+from acl_validate.runner import places
+
+TESTS = """
+import pytest
+from acl_validate import Exact, cases
+from acl_validate.datasets import make
+
+@pytest.mark.parametrize("case", cases("logical_not", make("x", [(3,), (7,), (1, 1, 1, 1, 2)])), ids=str)
+def test_not(case, validate):
+    validate(case, backend)
+    assert os.environ.get("CALLED_HERE") is None
+
+def test_tolerance(validate):
+    (case,) = cases("logical_not", make("x", [(7,)]))
+    assert validate(case, backend, tolerance=Absolute(1)).tolerance.startswith("Absolute")
+
+def test_a_string(validate):
+    validate("logical_not:bool:NCHW:x=3", "mine.py")
+
+def test_a_local_backend(validate):
+    local = Backend("local")
+    local.kernel("logical_not", dtypes=["bool"])(lambda x: ~x)
+    with pytest.raises(ValueError, match="in_process=True"):
+        validate("logical_not:bool:NCHW:x=3", local)
+    assert validate("logical_not:bool:NCHW:x=3", local, in_process=True).status == "pass"
+"""
+
+
+@pytest.mark.parametrize("flags", [[], ["-n", "2", "--import-mode=importlib"]])
+def test_the_validate_fixture(pytester, flags):
+    write_backend(pytester.path, NOT)
+    marking = NOT.replace("    if x.ndim", "    os.environ['CALLED_HERE'] = '1'\n    if x.ndim")
+    pytester.makepyfile(test_mine=PREAMBLE + marking + TESTS)
+    run = pytester.runpytest_subprocess(*flags)
+    run.assert_outcomes(passed=4, failed=1, skipped=1)
+    run.stdout.fnmatch_lines(["*acl-validate repro logical_not:bool:NCHW:x=7:data=random --backend test_mine.py"])
+
+
+@pytest.mark.parametrize("flags", [[], ["-n", "2"]])
+def test_a_sweep_needs_no_test_file(pytester, flags):
+    pytester.makepyfile(test_unrelated="def test_it(): assert False")
+    pytester.makefile(
+        ".toml", known='format = 1\n[[known]]\nop = "logical_not"\ndtype = "bool"\nstatus = "fail"\nreason = "r"'
+    )
+    arguments = ["--acl-backend", write_backend(pytester.path, NOT), "--acl-known=known.toml", "--acl-out=out"]
+    run = pytester.runpytest_subprocess(*arguments, "--acl-op", "logical_*", *flags)
+    counts = Counter(row["status"] for row in results(pytester.path / "out"))
+    assert len(counts) == 4
+    run.assert_outcomes(
+        passed=counts["pass"], failed=counts["fail"], skipped=counts["unsupported"], xfailed=counts["known"]
+    )
+    run.stdout.fnmatch_lines(["logical_not*uint8*NCHW*", "*shrunk from*"])
+
+
+def test_bad_input_and_an_empty_sweep(pytester):
+    backend = write_backend(pytester.path, NOT)
+    pytester.runpytest_subprocess("--acl-backend", backend, "--acl-op", "ad").stderr.fnmatch_lines(
+        ["*did you mean 'add'*"]
+    )
+    assert pytester.runpytest_subprocess("--acl-backend", backend, "--acl-op", "add").ret == 5
+
+
+def test_the_plugin_is_inert(pytester):
+    pytester.makepyfile(
+        "import sys\ndef test_it(): assert 'acl_validate.plugin' in sys.modules and 'numpy' not in sys.modules"
+    )
+    pytester.runpytest_subprocess("-p", "no:hypothesispytest").assert_outcomes(passed=1)
+
+
+def test_kernels_are_found_in_the_order_of_the_places(tmp_path, monkeypatch):
+    """Through a really installed entry point, on a target that no bundled backend has."""
+    source = """
+    backend.target = "dsp"
+    backend.kernel("global_max_pool", dtypes=["float32"], name="planar")(lambda x: x)
+    backend.kernel("global_max_pool", dtypes=["int8"], layouts=["NHWC"], name="packed")(lambda x: x)
+    """
+    write_backend(tmp_path, source, "dsp_kernels.py")
+    (tmp_path / "dsp-1.dist-info").mkdir()
+    (tmp_path / "dsp-1.dist-info/METADATA").write_text("Metadata-Version: 2.1\nName: dsp\nVersion: 1\n")
+    (tmp_path / "dsp-1.dist-info/entry_points.txt").write_text("[acl_validate.backends]\ndsp = dsp_kernels:backend\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setattr(places, "_manifests", {})
+
+    def names(*wanted):
+        return [(kernel.backend, kernel.name) for kernel in find_kernels("global_max_pool", wanted)]
+
+    assert names(Place("dsp", layout="NHWC"), Place("dsp")) == [("dsp", "packed"), ("dsp", "planar")]
+    assert names(Place("dsp", "float32")) == [("dsp", "planar")]
+    assert names(Place("dsp", "int8", "NCHW")) == names(Place("opencl")) == []
+    with pytest.raises(UsageError, match="did you mean"):
+        Place(dtype="float33")
