@@ -1,6 +1,7 @@
 """Convolution."""
 
-from functools import partial
+from collections.abc import Callable
+from functools import partial, wraps
 from typing import Any
 
 import torch
@@ -15,7 +16,7 @@ from acl_validate.signatures.windows import PadPairs
 
 _kernel = partial(backend.kernel, layouts=LAYOUTS, strided=True)
 # Quantised layers take unsigned inputs and signed weights, and fuse only relu.
-QUANTIZED_LAYER = {"weights_dtype": ["qsymm8", "qsymm8_per_channel", "qasymm8_signed"], "activation": ["none", "relu"]}
+_QUANTIZED_LAYER = {"weights_dtype": ["qsymm8", "qsymm8_per_channel", "qasymm8_signed"], "activation": ["none", "relu"]}
 
 
 def _padding(pads: PadPairs) -> Shape:
@@ -80,7 +81,31 @@ def quantized_parameters(
     return found, None if bias is None else (tensor(bias).cpu() * (x_scale * scales.reshape(-1))).float()
 
 
-@backend.kernel("conv", dtypes=["qasymm8"], layouts=LAYOUTS, only=QUANTIZED_LAYER)
+def quantized_layer(op: str, ranks: Shape, **options: Any) -> Callable[[Callable[..., Array]], None]:
+    """Registers a kernel once for each of torch's two families of quantised engines that this build has."""
+
+    def register(function: Callable[..., Array]) -> None:
+        for engine in ("x86", "qnnpack"):
+            if engine in torch.backends.quantized.supported_engines:
+                only = {**_QUANTIZED_LAYER, "rank": ranks}
+                backend.kernel(op, name=engine, dtypes=["qasymm8"], only=only, **options)(_on(engine, function))
+
+    return register
+
+
+def _on(engine: str, function: Callable[..., Array]) -> Callable[..., Array]:
+    @wraps(function)
+    def kernel(**arguments: Any) -> Array:
+        usual, torch.backends.quantized.engine = torch.backends.quantized.engine, engine
+        try:
+            return function(**arguments)
+        finally:
+            torch.backends.quantized.engine = usual
+
+    return kernel
+
+
+@quantized_layer("conv", (3, 4, 5), layouts=LAYOUTS)
 def quantized_conv(
     x: Array,
     weights: Array,

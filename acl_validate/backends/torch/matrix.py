@@ -8,7 +8,7 @@ from torch.nn import functional
 from torch.nn.utils import fusion
 
 from acl_validate.backends.torch.adapter import array, backend, quantized, tensor
-from acl_validate.backends.torch.convolution import QUANTIZED_LAYER, quantized_parameters
+from acl_validate.backends.torch.convolution import quantized_layer, quantized_parameters
 from acl_validate.backends.torch.fused import activate
 from acl_validate.core.dtypes import FLOAT8S, FLOATS, Array
 from acl_validate.core.errors import Unsupported
@@ -60,7 +60,7 @@ def fully_connected(
     return array(activate(y, activation, activation_args))
 
 
-@backend.kernel("fully_connected", dtypes=["qasymm8"], only={**QUANTIZED_LAYER, "rank": [2, 3, 4]})
+@quantized_layer("fully_connected", (2, 3, 4))
 def quantized_fully_connected(
     x: Array,
     weights: Array,
