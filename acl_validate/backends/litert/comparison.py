@@ -1,6 +1,9 @@
 """Comparisons and selection."""
 
+from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from acl_validate.backends.litert.adapter import BOOL, QUANTIZED_8, kernel
 from acl_validate.backends.litert.model import Tensor, Type, run
@@ -23,4 +26,6 @@ _register("greater_equal")
 
 @kernel("select", MOVABLE)
 def select(x: Tensor, y: Tensor, condition: Tensor, result: Type) -> Any:
-    return run("SELECT_V2", [condition, x, y], result)
+    # When each operand has one element, the operator keeps the output shape that the model gives.
+    shape = np.broadcast_shapes(x.shape, y.shape, condition.shape)
+    return run("SELECT_V2", [condition, x, y], replace(result, shape=shape))

@@ -16,6 +16,7 @@ from acl_validate.core.errors import Unsupported
 _LIMITS = {
     "no_integer_overflow_from_quantization": "at this output scale, the activation's limits are beyond int32",
     "output_multiplier_exponent <= 0": "the output's scale must be at least 1/128 of the input's",
+    "not supported for per-channel": "only 8-bit codes can have a scale for each channel",
     "is only defined for": "the quantised roots refuse an input that has a negative value",
 }
 
@@ -28,6 +29,7 @@ class Type:
     scale: float | tuple[float, ...] | None = None
     zero_point: int | tuple[int, ...] = 0
     axis: int = 0
+    shape: tuple[int, ...] = ()  # of an output, for the rare operator that does not work it out
 
 
 @dataclass(frozen=True)
@@ -106,7 +108,7 @@ def _model(operator: str, inputs: Sequence[Tensor | None], outputs: Sequence[Typ
         tensors.append(_tensor(tensor.type, tensor.shape, (len(buffers) - 1) * tensor.constant))
         tensors[-1].isVariable = tensor.variable
     results = list(range(len(tensors), len(tensors) + len(outputs)))
-    tensors += [_tensor(output, (), 0) for output in outputs]
+    tensors += [_tensor(output, output.shape, 0) for output in outputs]
 
     node = schema.OperatorT(inputs=operands, outputs=results)
     if settings is not None:

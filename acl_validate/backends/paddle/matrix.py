@@ -3,7 +3,7 @@
 from typing import Any
 
 import paddle
-from paddle import _C_ops
+from paddle import _legacy_C_ops
 
 from acl_validate.backends.paddle.adapter import Tensor, kernel
 from acl_validate.core.errors import Unsupported
@@ -19,7 +19,7 @@ def transposed_matmul(a: Tensor, b: Tensor, transpose_a: bool, transpose_b: bool
     return paddle.matmul(a, b, transpose_a, transpose_b)
 
 
-@kernel("gemm", "addmm", name="addmm")
+@kernel("gemm", "addmm", name="addmm", single=["alpha", "beta"])
 def addmm(a: Tensor, b: Tensor, c: Tensor, alpha: float, beta: float) -> Any:
     if c is None or c.ndim == 0:
         raise Unsupported("addmm needs a c with one or two axes")
@@ -31,4 +31,5 @@ def fully_connected(x: Tensor, weights: Tensor, bias: Tensor, axis: int, activat
     """The fused operator that inference graphs use. Its weights are (K, M)."""
     if axis % x.ndim == 0 or (activation == "relu" and bias is None):
         raise Unsupported("fc needs a leading axis, and a bias to go with relu")
-    return _C_ops.fc(x, weights.t().contiguous(), bias, axis % x.ndim, activation.replace("none", ""), False)
+    settings = ("in_num_col_dims", axis % x.ndim, "activation_type", "" if activation == "none" else activation)
+    return _legacy_C_ops.fc(x, weights.t().contiguous(), bias, *settings)

@@ -14,6 +14,8 @@ _SPATIAL = [3, 4, 5]
 
 @kernel("layer_norm")
 def layer_norm(x: Tensor, scale: Tensor, bias: Tensor, axis: int, epsilon: float) -> Any:
+    if axis % x.ndim == 0 or epsilon > 1e-3:
+        raise Unsupported("layer_norm needs a leading axis, and an epsilon of at most 0.001")
     shape = list(x.shape[axis:])
     if any(item is not None and list(item.shape) != shape for item in (scale, bias)):
         raise Unsupported("scale and bias must have the shape of the normalised axes")

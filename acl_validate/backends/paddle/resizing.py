@@ -9,7 +9,9 @@ from acl_validate.core.dtypes import FLOATS
 from acl_validate.core.shapes import LAYOUTS, Shape
 
 
-def _interpolate(x: Tensor, layout: str, output_size: Shape, mode: str, coordinates: str = "half_pixel") -> Tensor:
+def _interpolate(
+    x: Tensor, layout: str, output_size: Shape, mode: str, coordinates: str = "pytorch_half_pixel"
+) -> Tensor:
     return functional.interpolate(
         x,
         size=list(output_size),
@@ -31,15 +33,19 @@ def nearest(x: Tensor, layout: str, output_size: Shape) -> Any:
     return _interpolate(x, layout, output_size, "nearest")
 
 
-@kernel(
-    "resize",
-    "bilinear_interp_v2",
-    name="linear",
-    layouts=LAYOUTS,
-    only={"mode": ["linear"], "coordinates": ["half_pixel", "asymmetric", "align_corners"]},
-)
-def linear(x: Tensor, layout: str, output_size: Shape, coordinates: str) -> Any:
-    return _interpolate(x, layout, output_size, ("linear", "bilinear", "trilinear")[x.ndim - 3], coordinates)
+def _linear(mode: str, rank: int, centred: str, **declared: Any) -> None:
+    only = {"rank": [rank], "mode": ["linear"], "coordinates": [centred, "asymmetric", "align_corners"]}
+
+    @kernel("resize", f"{mode}_interp_v2", name=mode, layouts=LAYOUTS, only=only, **declared)
+    def linear(x: Tensor, layout: str, output_size: Shape, coordinates: str) -> Any:
+        return _interpolate(x, layout, output_size, mode, coordinates)
+
+
+# An output of size 1 samples the first pixel in the bilinear kernel, and the centre in the others. Those two
+# work out positions and weights in float32, whatever the data's type.
+_linear("bilinear", 4, "pytorch_half_pixel")
+_linear("linear", 3, "half_pixel", accumulate="float32")
+_linear("trilinear", 5, "half_pixel", accumulate="float32")
 
 
 @kernel("resize", "pool2d", name="area", dtypes=FLOATS, only={"mode": ["area"], "area": ["bins"]})
