@@ -35,7 +35,7 @@ def tell(*values):
 @pytest.mark.parametrize(
     ("op", "function", "options", "cause"),
     [
-        ("ad", lambda x, y: x, {}, "did you mean 'add'"),
+        ("addd", lambda x, y: x, {}, "did you mean 'add'"),
         ("add", lambda x, y, activaton: x, {}, "did you mean 'activation'"),
         ("add", lambda x: x, {}, "required input 'y'"),
         ("max_pool", lambda x, kernel: x, {}, "required attribute 'stride'"),

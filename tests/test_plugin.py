@@ -60,7 +60,7 @@ def test_a_sweep_needs_no_test_file(pytester, flags):
 
 def test_bad_input_and_an_empty_sweep(pytester):
     backend = write_backend(pytester.path, NOT)
-    pytester.runpytest_subprocess("--acl-backend", backend, "--acl-op", "ad").stderr.fnmatch_lines(
+    pytester.runpytest_subprocess("--acl-backend", backend, "--acl-op", "addd").stderr.fnmatch_lines(
         ["*did you mean 'add'*"]
     )
     assert pytester.runpytest_subprocess("--acl-backend", backend, "--acl-op", "add").ret == 5

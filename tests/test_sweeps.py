@@ -48,7 +48,8 @@ def socket_gateway(folder):
     program = (
         "import execnet, sys\n"
         "from execnet.script import socketserver\n"
-        "server = socketserver.bind_and_listen(('127.0.0.1', 0), execnet.gateway_base.get_execmodel('thread'))\n"
+        "socketserver.execmodel = execnet.gateway_base.get_execmodel('thread')\n"
+        "server = socketserver.bind_and_listen(('127.0.0.1', 0), socketserver.execmodel)\n"
         "print(server.getsockname()[1], file=sys.stderr, flush=True)\n"
         "socketserver.startserver(server)"
     )
@@ -85,8 +86,8 @@ def test_a_killed_run_resumes(run, cli, tmp_path, serial):
     assert cli("report", "out").returncode == 1
     kept = path.read_text().splitlines()[:-1]
     assert "another seed" in run("--out", "out", "--resume", "--seed", 1).stderr
-    assert f"{len(serial) - 28} cases to run" in run("--out", "out", "--resume").stderr
-    assert path.read_text().splitlines()[:29] == kept
+    assert f"{len(serial) - len(kept) + 1} cases to run" in run("--out", "out", "--resume").stderr
+    assert path.read_text().splitlines()[: len(kept)] == kept
     assert statuses(tmp_path / "out") == serial
 
 

@@ -9,6 +9,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--mode", default="precommit", help="of the right kernels' suite: precommit or nightly")
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="the first seed")
     parser.add_argument("--seeds", type=int, default=1, metavar="N", help="how many seeds the right kernels run under")
+    parser.add_argument("-n", "--workers", default="1", metavar="WORKERS", help="run in this many processes, or `auto`")
     parser.add_argument("-v", "--verbose", action="store_true", help="a line for each kernel")
 
 
@@ -19,7 +20,8 @@ def main(args: argparse.Namespace) -> int:
 
     from acl_validate.core.errors import UsageError, unknown
     from acl_validate.runner.plan import Selection
-    from acl_validate.selfcheck.check import check, kernels_of
+    from acl_validate.runner.settings import Settings
+    from acl_validate.selfcheck.check import check_all, kernels_of
     from acl_validate.selfcheck.kernels import KINDS, RIGHT
     from acl_validate.signatures.registry import family_of
 
@@ -29,8 +31,11 @@ def main(args: argparse.Namespace) -> int:
         raise UsageError("--seeds must be at least 1")
     verdicts = ("caught", "missed", "right", "false alarm")
     families: dict[str | None, collections.Counter[str]] = collections.defaultdict(collections.Counter)
-    for op in Selection(args.mode, args.op).operators():
-        for entry in check(op, args.mode, range(args.seed, args.seed + args.seeds), args.kind):
+    ops, seeds = Selection(args.mode, args.op).operators(), range(args.seed, args.seed + args.seeds)
+    for op, entries in zip(
+        ops, check_all(ops, args.mode, seeds, args.kind, Settings(workers=args.workers).worker_count)
+    ):
+        for entry in entries:
             families[family_of(op)][entry.verdict] += 1
             if args.verbose or entry.verdict in ("missed", "false alarm"):
                 print(f"{entry.verdict.upper():11} {op} {entry.name}, after {entry.cases} cases", flush=True)

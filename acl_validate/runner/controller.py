@@ -6,10 +6,11 @@ import io
 import json
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from pathlib import Path
 from typing import Any
 
+import execnet
 import pytest
 
 from acl_validate.core import strict_json
@@ -41,6 +42,10 @@ except Exception as error:
 """
 
 
+class _Refused(Exception):
+    """Ends a session of the command line's."""
+
+
 class Controller:
     def __init__(self, run: Run, *, batched: bool, alone: bool) -> None:
         """`alone` says that no test files are to be collected beside the plan."""
@@ -65,9 +70,22 @@ class Controller:
             "files": {c.path: Path(c.path).read_bytes() for c in run.captures.values()} if remote else {},
         }
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_sessionstart(self, session: pytest.Session) -> None:
+    @pytest.hookimpl(wrapper=True)
+    def pytest_sessionstart(self, session: pytest.Session) -> Generator[None, None, None]:
+        """xdist opens its gateways in this hook."""
         self._session = session
+        try:
+            return (yield)
+        except (execnet.HostNotFound, OSError, EOFError) as error:
+            hosts = " ".join(session.config.getoption("tx", ()))
+            self.refusal = UsageError(
+                f"cannot reach a host of --tx {hosts}: {str(error) or 'it closed the connection'}"
+            )
+        except UsageError as error:
+            self.refusal = error
+        session.config.pluginmanager.getplugin("dsession").nodemanager.teardown_nodes()
+        # The command line prints the refusal itself.
+        raise _Refused if self._batched else pytest.UsageError(f"acl_validate: {self.refusal}")
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_setupnodes(self, config: pytest.Config, specs: Sequence[Any]) -> None:
@@ -96,8 +114,7 @@ class Controller:
             if not differing:
                 return
             answer = f"its backend differs from this machine's in: {', '.join(differing)}"
-        self.refusal = UsageError(f"host {_host(gateway.spec)} cannot take part: {answer}")
-        raise pytest.UsageError(str(self.refusal))
+        raise UsageError(f"host {_host(gateway.spec)} cannot take part: {answer}")
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
@@ -130,13 +147,8 @@ class Controller:
             runner = self._session.config.pluginmanager.getplugin("dsession") or self._session
             runner.shouldstop = str(self.refusal or "enough has failed")
 
-    def pytest_internalerror(self, excrepr: object, excinfo: pytest.ExceptionInfo[BaseException]) -> bool | None:
-        import execnet
-
-        if isinstance(excinfo.value, execnet.HostNotFound | ConnectionError | EOFError):
-            self.refusal = UsageError(f"cannot reach a host of --tx: {excinfo.value}")
-        else:
-            self.crash = str(excrepr)
+    def pytest_internalerror(self, excrepr: object) -> bool | None:
+        self.crash = str(excrepr)
         return True if self._batched else None
 
 
@@ -156,7 +168,7 @@ def distribute(run: Run) -> None:
     os.environ.update(PYTEST_DISABLE_PLUGIN_AUTOLOAD="1", PYTEST_ADDOPTS="", PYTEST_PLUGINS="")
     try:
         with one_thread(), contextlib.redirect_stdout(io.StringIO()):
-            code = pytest.main([*arguments, "-pno:terminalprogress", "--tb=no", "--no-summary"], [controller, _Quiet()])
+            code = pytest.main([*arguments, "--tb=no", "--no-summary"], [controller])
     finally:
         os.environ.clear()
         os.environ.update(before)
@@ -166,14 +178,3 @@ def distribute(run: Run) -> None:
         raise RuntimeError(controller.crash)
     if code == pytest.ExitCode.INTERRUPTED and not run.enough_failures:
         raise KeyboardInterrupt
-
-
-class _Quiet:
-    """Keeps pytest from printing an error that the command line is about to."""
-
-    @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_sessionstart(self) -> Any:
-        try:
-            return (yield)
-        except pytest.UsageError as error:
-            raise pytest.exit.Exception("") from error

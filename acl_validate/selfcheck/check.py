@@ -1,10 +1,13 @@
 """Running the suite on the seeded kernels."""
 
+import functools
 import importlib
+import multiprocessing
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from acl_validate.core.result import Result
+from acl_validate.core.threads import one_thread
 from acl_validate.fixtures.suite import suite
 from acl_validate.runner.runner import Runner
 from acl_validate.runner.targets import open_target
@@ -43,6 +46,22 @@ class Entry:
 def kernels_of(op: str) -> str:
     """The `--backend` string of the seeded kernels of an operator's family."""
     return f"{__package__}.kernels.{family_of(op)}:backend"
+
+
+def check_all(
+    ops: Sequence[str], mode: str, seeds: Sequence[int], kinds: Sequence[str], workers: int
+) -> Iterator[list[Entry]]:
+    """The entries of each operator in turn."""
+    of_one = functools.partial(_check_list, mode=mode, seeds=seeds, kinds=kinds)
+    if workers < 2:
+        yield from map(of_one, ops)
+        return
+    with one_thread(), multiprocessing.get_context("spawn").Pool(workers) as pool:
+        yield from pool.imap(of_one, ops)
+
+
+def _check_list(op: str, mode: str, seeds: Sequence[int], kinds: Sequence[str]) -> list[Entry]:
+    return list(check(op, mode, seeds, kinds))
 
 
 def check(op: str, mode: str, seeds: Sequence[int], kinds: Sequence[str] = ()) -> Iterator[Entry]:
