@@ -1,0 +1,45 @@
+"""Measures each speed and memory target as a ratio, both sides in the same run, and prints Markdown.
+
+Usage: run.py [references] [overhead] [workers] [scale] [memory] [startup] [precommit]
+"""
+
+import os
+import platform
+import sys
+import tempfile
+from pathlib import Path
+
+from tabulate import tabulate
+
+os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"))
+
+import commands
+import references
+
+BENCHMARKS = {
+    "references": references.measure,
+    "overhead": commands.overhead,
+    "workers": commands.workers,
+    "scale": commands.scale,
+    "memory": commands.memory,
+    "startup": commands.startup,
+    "precommit": commands.precommit,
+}
+
+
+def main() -> None:
+    names = sys.argv[1:] or list(BENCHMARKS)
+    if not set(names) <= BENCHMARKS.keys():
+        sys.exit(__doc__)
+    print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n", flush=True)
+    rows = []
+    for name in names:
+        with tempfile.TemporaryDirectory() as folder:
+            for figure in BENCHMARKS[name](Path(folder)):
+                rows.append(figure.row())
+                print(*rows[-1], sep=" | ", file=sys.stderr, flush=True)
+    print(tabulate(rows, ("What", "Measured", "Beside", "Ratio", "Target", "Met"), "github", disable_numparse=True))
+
+
+if __name__ == "__main__":
+    main()
