@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from acl_validate.datasets.algebra import Dataset, table
+from acl_validate.datasets.algebra import Dataset, make, table
 from acl_validate.datasets.draw import Draw
 from acl_validate.datasets.windows import draw_window, window_grid
 
@@ -33,6 +33,14 @@ class SmallPoolingDataset(Dataset):
                 ((1, 9, 5, 6, 7), (3, 2, 3), (1, 2, 2), (1, 0, 1), 1),
             )
         )
+
+
+def long_windows() -> Dataset:
+    """Sums that overflow a 16-bit accumulator or lose bits in it, and a plane with more than 65,536 places."""
+    windows = table("x kernel stride", ((1, 2, 1100), 1024, 19), ((1, 3, 26, 25), 23, 1))
+    return windows * make("data", ["offset", "positive", "exact", "peak_last"]) + table(
+        "x kernel stride", ((1, 1, 259, 257), 2, 2)
+    )
 
 
 class LargePoolingDataset(Dataset):
