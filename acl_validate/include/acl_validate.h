@@ -96,8 +96,7 @@ static inline void aclv_only(aclv_kernel *kernel, const char *name, const char *
 static inline const aclv_tensor *aclv_input(const aclv_call *call, const char *name);
 static inline const aclv_tensor *aclv_output(const aclv_call *call, int position);
 
-/* Attributes. Flags read as 0 or 1. A name that the case lacks, or the wrong kind of value, ends the call as an error.
- */
+/* Attributes. Flags read as 0 or 1. An unknown name, or the wrong kind of value, ends the call as an error. */
 static inline int64_t aclv_int(const aclv_call *call, const char *name);
 static inline double aclv_real(const aclv_call *call, const char *name);
 static inline const char *aclv_string(const aclv_call *call, const char *name);

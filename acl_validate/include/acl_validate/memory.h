@@ -81,7 +81,8 @@ static inline void aclv_place_(aclv_buffer_ *buffer, const aclv_kernel *kernel, 
     if (mprotect(buffer->pages, buffer->page_bytes, PROT_READ | PROT_WRITE)) aclv_die_("out of memory");
     memset(buffer->pages, ACLV_GUARD_BYTE_, buffer->page_bytes);
     tensor->data = buffer->pages + (at_end ? buffer->page_bytes - room : 0);
-    buffer->faults[0] = buffer->faults[1] = 0;
+    buffer->faults[0] = 0;
+    buffer->faults[1] = 0;
     if (!buffer->name) {
         memset(tensor->data, buffer->poison, buffer->bytes);
         return;

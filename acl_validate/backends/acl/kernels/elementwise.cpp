@@ -31,7 +31,9 @@ FAMILY {
     list("maximum", "NEElementwiseMax", operands, real + integers, binary<NEElementwiseMax>);
     list("minimum", "NEElementwiseMin", operands, real + integers, binary<NEElementwiseMin>);
     list("squared_difference", "NEElementwiseSquaredDiff", operands, real, binary<NEElementwiseSquaredDiff>);
-    list("pow", "NEElementwisePower", "x y", FLOAT, binary<NEElementwisePower>);
+    // It takes exp(y * log(x)), so the logarithm's absolute error of 7e-6 becomes a relative one, y times as large.
+    // This allows for exponents up to 4.
+    list("pow", "NEElementwisePower", "x y", FLOAT, binary<NEElementwisePower>).ulps(512);
     list("prelu", "NEPReluLayer", "x* slope* out*", real,
          [](Job &job) { job.run<NEPReluLayer>(job.in("x"), job.in("slope"), job.out()); });
 }
