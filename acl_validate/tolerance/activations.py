@@ -63,6 +63,7 @@ def fused(
     elif activation == "sqrt":
         # Whether the argument is below zero is open, also where a tiny negative one is stored as -0.
         unagreed = (abs(x) < spread) & ((np.asarray(first.error) > 0) | (x < 0))
+        moved = np.where(abs(x) < spread, np.fmax(moved, y), moved)  # one stored as 0 has the root 0
     elif activation in ("linear", "leaky_relu"):
         unagreed = np.isinf(x) & np.isnan(y)
         if activation == "linear":

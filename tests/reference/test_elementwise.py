@@ -9,8 +9,11 @@ import numpy as np
 import pytest
 
 from acl_validate import reference
-from acl_validate.core.dtypes import INTEGERS
+from acl_validate.core.dtypes import DTYPES, INTEGERS
+from acl_validate.runner.trial import Trial
+from acl_validate.signatures import make_case
 from acl_validate.signatures.activations import ACTIVATIONS
+from acl_validate.tolerance.precision import Precision
 
 OPS = {"add": operator.add, "sub": operator.sub, "mul": operator.mul, "div": operator.truediv}
 OPS |= {"maximum": max, "minimum": min}
@@ -119,3 +122,12 @@ def test_floats_agree_with_torch(activation):
         expected = activate(getattr(torch, op)(torch.from_numpy(x), torch.from_numpy(y)), activation, arguments)
         found = getattr(reference, op)(x, y, -1, activation, arguments)
         np.testing.assert_allclose(found, expected.numpy(), rtol=1e-13, atol=1e-14, strict=True)
+
+
+def test_a_product_that_underflows_may_have_the_root_zero():
+    x, y = np.float16([2.0**-13, 1]), np.float16([3 * 2.0**-15, 4])
+    case = make_case("mul", {"dtype": "float16", "x": x.shape, "y": y.shape, "activation": "sqrt"})
+    trial, precision = Trial(case, inputs={"x": x, "y": y}), Precision(DTYPES["float16"])
+    assert np.sqrt(x * y).tolist() == [0, 2]
+    assert trial.judge_as([np.float16([0, 2])], precision).passed
+    assert not trial.judge_as([np.float16([0.001, 2])], precision).passed
