@@ -9,6 +9,7 @@ import onnx.parser
 import pytest
 
 from acl_validate import UsageError
+from acl_validate.importers.case_file import read_cases
 from acl_validate.importers.onnx import read_model
 
 CONSTANT = "it works on constants and shapes alone"
@@ -271,3 +272,12 @@ def test_without_onnx_the_error_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnx", None)
     with pytest.raises(UsageError, match=r"pip install 'acl-validate\[onnx\]'"):
         read_model("model.onnx", {})
+
+
+def test_the_written_case_file_gives_the_same_cases(cli, tmp_path):
+    onnx.save(parse(QUANTIZED % (DEQUANTIZED + "y = QuantizeLinear(c, ys, yz)")), tmp_path / "model.onnx")
+    done = cli("list", "cases", "--model", "model.onnx", "--output", "layers.csv")
+    assert done.returncode == 0, done.stderr
+    assert f"DequantizeLinear: {CONSTANT}" in done.stdout + done.stderr
+    written, read = read_cases(tmp_path / "layers.csv"), read_model(tmp_path / "model.onnx").cases
+    assert [(case.id, case.label) for case in written] == [(case.id, case.label) for case in read]

@@ -7,9 +7,11 @@ from acl_validate.importers.onnx.nodes import Layer, Node, maps, need
 @maps("MaxUnpool")
 def _max_unpool(node: Node) -> Layer:
     need(node[0].rank <= 5, "it has more than three spatial axes")
-    shape = node.setting("output_shape", 2)
-    attrs = {"kernel": node.get("kernel_shape"), "stride": node.get("strides", 1), "pads": pairs(node.get("pads"))}
-    attrs |= {"output_size": shape and shape[2:], "index": "tensor"}
+    kernel, shape = node.get("kernel_shape"), node.setting("output_shape", 2)
+    stride, pads = node.get("strides", [1] * len(kernel)), pairs(node.get("pads")) or [(0, 0)] * len(kernel)
+    least = [(size - 1) * s + k - sum(pair) for size, k, s, pair in zip(node[0].shape[2:], kernel, stride, pads)]
+    attrs = {"kernel": kernel, "stride": stride, "pads": pads, "index": "tensor"}
+    attrs["output_size"] = shape[2:] if shape else least
     return Layer("max_unpool", {"x": node[0], "indices": node[1]}, attrs, gives_shape=True)
 
 

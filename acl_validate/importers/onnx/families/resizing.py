@@ -44,6 +44,8 @@ def _resize(node: Node) -> Layer:
     need(scales[:2] == [1, 1], "it resizes the batch or the channels")
     whole = all(math.isclose(size * scale, out, rel_tol=1e-7) for size, scale, out in zip(x.shape, scales, sizes))
     whole |= coordinates == "align_corners"  # the corners are those of the output as it is
+    floored = all(out <= size * scale * (1 + 1e-7) for size, scale, out in zip(x.shape, scales, sizes))
+    need(whole or floored, "it keeps the aspect ratio, and rounds a size up")
     attrs = {"output_size": sizes[2:], "mode": mode, "coordinates": coordinates, "layout": layout}
     attrs |= {"nearest": nearest if mode == "nearest" else None, "scales": None if whole else scales[2:]}
     return Layer("resize", {"x": x}, attrs, gives_shape=True)
