@@ -58,7 +58,7 @@ def unpool_grid(d: Draw) -> Iterator[Columns]:
 
 def _crop(d: Draw) -> Columns:
     batch, channels, height, width, count = (min(size, 131) for size in d.sizes(5, share=0.1))
-    count += 3 * (count < 7)
+    count = min(count, 67) + 3 * (count < 7)
     return {
         "x": (batch, channels, *(size + d.any((0, 2, 4, 8)) * (size < 7) for size in (height, width))),
         "boxes": (count, 4),
@@ -117,7 +117,7 @@ def _suppression(d: Draw) -> Columns:
 
 
 def _stock_crop(x: Shape, count: int) -> Columns:
-    return {"x": x, "boxes": (count // 2, 4), "batch_indices": (count // 2,), "output_size": 7}
+    return {"x": x, "boxes": (count // 8 + 1, 4), "batch_indices": (count // 8 + 1,), "output_size": 7}
 
 
 def _stock_priors(x: Shape, count: int) -> Columns:

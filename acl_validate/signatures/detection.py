@@ -186,7 +186,7 @@ define(
         "non_max_suppression",
         ["boxes", "scores"],
         {
-            "max_output": Int(minimum=1),
+            "max_output": Int(minimum=0),
             "iou_threshold": Real(),  # a box goes if it overlaps a kept one by more than this
             "score_threshold": Real(-math.inf),  # a box needs a score above this
             "keep_equal": Flag(False),  # or equal to it

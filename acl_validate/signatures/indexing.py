@@ -75,5 +75,5 @@ for _name, _inputs, _attributes, _output in (
     )
 
 # Gives (values, int64 indices). Equal values may come in any order, and with ordered=False all may.
-_TOP = {"k": Int(minimum=1), "axis": Int(-1), "largest": Flag(True), "ordered": Flag(True)}
+_TOP = {"k": Int(minimum=0), "axis": Int(-1), "largest": Flag(True), "ordered": Flag(True)}
 define(Signature("top_k", ["x"], _TOP, dtypes=FLOATS + INTEGERS, output=_top))

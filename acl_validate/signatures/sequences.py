@@ -27,4 +27,4 @@ def _filled(shape: Shape, value: float, dtype: str) -> Shape:
 # start + i * step, up to but without stop. All three reach the kernel as floats, whole ones for an integer type.
 _RANGE = {"start": Real(0.0), "stop": Real(), "step": Real(1.0)}
 define(Signature("range", [], _RANGE, dtypes=FLOATS + INTEGERS, output=range_shape))
-define(Signature("fill", [], {"shape": Ints(minimum=1), "value": Real()}, dtypes=MOVABLE, output=_filled))
+define(Signature("fill", [], {"shape": Ints(minimum=0), "value": Real()}, dtypes=MOVABLE, output=_filled))

@@ -124,14 +124,14 @@ _JOINED = [Input(name, optional=position > 1) for position, name in enumerate(PA
 define(Signature("concat", _JOINED, {"axis": Int(0)}, dtypes=MOVABLE + QUANTIZED, output=_concatenated))
 define(Signature("stack", _JOINED, {"axis": Int(0)}, dtypes=MOVABLE, output=_stacked))
 # These two give a tuple: one output for each of `sizes`, or for each position on the axis.
-define(Signature("split", ["x"], {"sizes": Ints(minimum=1), "axis": Int(0)}, dtypes=MOVABLE, output=_split))
+define(Signature("split", ["x"], {"sizes": Ints(minimum=0), "axis": Int(0)}, dtypes=MOVABLE, output=_split))
 define(Signature("unstack", ["x"], {"axis": Int(0)}, dtypes=MOVABLE, output=_unstacked))
 
 # The per-axis attributes below have an entry for every axis of x.
 # Python's x[start:stop:step]: negative ends count from the end, and ends out of range are clamped.
 _SLICE = {"start": PerAxis(0), "stop": PerAxis(), "step": PerAxis(1)}
 define(Signature("slice", ["x"], _SLICE, dtypes=MOVABLE, output=_sliced, axes=_rank))
-define(Signature("tile", ["x"], {"repeats": PerAxis(minimum=1)}, dtypes=MOVABLE, output=_tiled, axes=_rank))
+define(Signature("tile", ["x"], {"repeats": PerAxis(minimum=0)}, dtypes=MOVABLE, output=_tiled, axes=_rank))
 define(Signature("reverse", ["x"], {"axes": Ints()}, dtypes=MOVABLE, output=_reversed))
 # The modes are those of numpy.pad. `value` is a real number, for quantised types too.
 _PAD = {
