@@ -99,7 +99,7 @@ def printed_values(outcome: Outcome, trial: Trial, kernel: Declaration, most_lin
 
 def _print(arrays: Mapping[str, Array]) -> str:
     labels = {name: f"{name} ({shape_text(array.shape)})" for name, array in arrays.items()}
-    width, lines = max(map(len, labels.values())) + 2, []
+    width, lines = max(map(len, labels.values()), default=0) + 2, []
     for name, array in arrays.items():
         plain = array if array.dtype.kind in "iub" or array.itemsize > 2 else array.astype(np.float32)
         number = {"float_kind": (lambda v: f"{v:.5g}") if array.itemsize <= 2 else str}
