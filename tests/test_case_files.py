@@ -134,6 +134,8 @@ def test_mistakes_are_placed(read, old, new, message):
         ("a.csv", b"PK\x03\x04", "save it as CSV"),
         ("a.xlsx", "", "must end in .csv"),
         ("a.json", '[{"op": "add", "op": "sub"}]', "'op' comes twice"),
+        ("a.json", json.dumps([ROW | {"stride": 10**30}]), "row 1, column stride: .*20 digits"),
+        ("a.json", json.dumps([ROW | {"stride": 1e30}]), "row 1, column stride"),
         ("a.json", "[1]", "row 1: a case is a table"),
         ("a.json", "[\n{]", "not valid JSON.*line 2"),
         ("a.json", "[" * 40 + "]" * 40, "--max-depth"),

@@ -23,20 +23,21 @@ REQUIRED: Any = type("Required", (), {"__repr__": lambda self: "REQUIRED"})()
 _TIMES = re.compile(r"\s*[xX\u00d7*]\s*")
 _SEPARATOR = re.compile(r"\s*[xX\u00d7*,;]\s*|\s+")
 _WHOLE = re.compile(r"[+-]?[0-9]{1,20}(\.0*)?")
+_WHOLE_LIMIT = 10**20  # as many digits as the text may have, so that every id parses back
 
 
 def _whole(value: Any) -> int:
-    if type(value) is int:
+    if type(value) is int and -_WHOLE_LIMIT < value < _WHOLE_LIMIT:
         return value
     if isinstance(value, str):
         if _WHOLE.fullmatch(value.strip()):
             return int(value.partition(".")[0])
     elif isinstance(value, float | np.floating):
-        if float(value).is_integer():
+        if float(value).is_integer() and abs(float(value)) < _WHOLE_LIMIT:
             return int(value)
     elif isinstance(value, np.integer):
         return operator.index(value)
-    raise InvalidCase(f"{value!r} is not a whole number")
+    raise InvalidCase(f"{value!r} is not a whole number" + (" of up to 20 digits" if type(value) is int else ""))
 
 
 def _real(value: Any) -> float:
