@@ -151,7 +151,7 @@ def _pad(d: Draw) -> Columns:
 
 
 def _no_such_axis(row: Columns) -> list[Columns]:
-    rank = len(row.get("x", row.get("x0")))
+    rank = len(row["x" if "x" in row else "x0"])
     return [{"axis": rank + 1}, {"axis": -rank - 2}]
 
 

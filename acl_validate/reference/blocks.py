@@ -63,7 +63,7 @@ def batch_to_space(x: Array, block: Shape, crops: PadPairs) -> Array:
     y = np.empty((*parts[0].shape[:2], *sizes), x.dtype)
     for where, part in zip(_offsets(block), parts):
         y[where] = part
-    return y[(..., *(slice(before, size - after) for size, (before, after) in zip(sizes, crops)))]
+    return y[(slice(None), slice(None), *(slice(before, size - after) for size, (before, after) in zip(sizes, crops)))]
 
 
 def channel_shuffle(x: Array, groups: int) -> Array:

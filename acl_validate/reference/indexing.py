@@ -21,7 +21,7 @@ def _checked(indices: Array, sizes: Shape | int, negative_indices: bool) -> Arra
 
 def element_places(shape: Shape, indices: Array, axis: int, negative_indices: bool) -> Array:
     """Each index stands for its own position, moved along `axis`."""
-    coordinates = list(np.indices(indices.shape, sparse=True))
+    coordinates: list[Array] = list(np.indices(indices.shape, sparse=True))
     coordinates[axis] = _checked(indices, shape[axis], negative_indices)
     return np.asarray(np.ravel_multi_index(coordinates, shape))
 
