@@ -24,7 +24,7 @@ class Input:
     """An input tensor.
 
     Its dtype is `dtype` (a name, or a function of the case's `dtype` and attributes), else the attribute
-    `<name>_dtype` if there is one and it is not "same", else the case's.
+    `<name>_dtype` if there is one and it is not "same", else the case's. An input with a `dtype` is not quantised.
     """
 
     name: str
@@ -100,7 +100,7 @@ class Signature:
         dtypes = {*self.dtypes, *(v for a in self.attributes.values() for v in getattr(a, "values", ()))}
         if not any(name in DTYPES and DTYPES[name].kind == "quantized" for name in dtypes):
             return {}
-        tensors = [name for name, item in self.inputs.items() if not isinstance(item.dtype, str)]
+        tensors = [name for name, item in self.inputs.items() if item.dtype is None]
         kinds = {"scale": Scale(1.0), "zero_point": Int(0)}
         return {f"{tensor}_{suffix}": kind for tensor in (*tensors, "out") for suffix, kind in kinds.items()}
 
