@@ -1,6 +1,7 @@
 """Kernels for the comparisons and select."""
 
 import operator
+from typing import Any
 
 import numpy as np
 
@@ -73,7 +74,7 @@ def compare(x: Array, y: Array, op: str, variant: str) -> Array:
 def quantized(
     x: Array, y: Array, x_scale: float, x_zero_point: int, y_scale: float, y_zero_point: int, variant: str
 ) -> Array:
-    work = np.float64 if variant == "wide" else np.float32
+    work: Any = np.float64 if variant == "wide" else np.float32
     left, right = x.astype(work) - x_zero_point, y.astype(work) - y_zero_point
     if variant == "compares_codes":
         return x <= y

@@ -2,10 +2,9 @@
 
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
-from acl_validate.core.dtypes import FLOAT8S, Array
+from acl_validate.core.dtypes import DTYPES, FLOAT8S, Array
 from acl_validate.selfcheck.kernels import Seeded
 from acl_validate.selfcheck.kernels import arithmetic as a
 from acl_validate.selfcheck.kernels import elementwise_loops as loops
@@ -72,13 +71,13 @@ def quantize(x: Array, scale: Any, zero_point: Any, to: str, ties: str, axis: in
 
 
 def _to_float8(v: Array, to: str, saturate: bool, variant: str) -> Array:
-    top = float(ml_dtypes.finfo(to).max)
+    top = DTYPES[to].max
     if variant == "through_float16":
         v = v.astype(np.float16)
     elif variant == "drops_low_bits":
-        v = a.keep_bits(v, ml_dtypes.finfo(to).nmant)
+        v = a.keep_bits(v, DTYPES[to].digits - 1)
     elif variant == "subnormals_flushed":
-        v = np.where(abs(v) < float(ml_dtypes.finfo(to).smallest_normal), 0, v)
+        v = np.where(abs(v) < DTYPES[to].tiny, 0, v)
     if variant == "nan_saturates" and saturate:
         v = np.fmax(np.fmin(v, top), -top)
     elif variant == "infinity_kept" and saturate:
@@ -174,7 +173,7 @@ def cast(x: Array, to: str, saturate: bool, variant: str) -> Array:
     elif to == "bfloat16" and variant == "bfloat16_ties_away":
         v = np.where(np.isnan(v), v, np.asarray((v.view(np.uint32) + 0x8000) & 0xFFFF0000).view(np.float32))
     elif to == "float16" and variant == "half_subnormals_flushed":
-        v = np.where(abs(v) < 2.0**-14, 0, v)
+        v = np.where(np.abs(v) < 2.0**-14, 0, v)
     return np.asarray(v).astype(to)
 
 

@@ -50,7 +50,7 @@ def _in_tail(v: Array, lanes: int) -> Array:
 
 
 # For each operator its variants, as "kind/name". The first is the one that the shared faults start from.
-_FORMULAS: dict[str, dict[str, Callable[..., Array]]] = {
+_FORMULAS: dict[str, dict[str, Callable[..., Any]]] = {
     "relu": {
         "right/plain": lambda v: np.maximum(v, 0),
         "right/ignores_nan": lambda v: np.where(v > 0, v, 0),
