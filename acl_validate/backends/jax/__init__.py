@@ -1,0 +1,4 @@
+"""JAX on the CPU, through jax.jit."""
+
+TARGET = "cpu"
+REQUIRES = ("jax",)

@@ -1,0 +1,8 @@
+"""OpenVINO's CPU plug-in, in float32."""
+
+import os
+
+TARGET = "cpu"
+REQUIRES = ("openvino",)
+
+os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # it is read at import
