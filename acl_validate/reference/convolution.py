@@ -11,6 +11,7 @@ from acl_validate.reference.activations import activate
 from acl_validate.signatures.convolution import spread_sizes
 from acl_validate.signatures.windows import PadPairs, window_counts
 
+_LEADING = (slice(None), slice(None))  # the batch and the channels
 _BLOCK = 1 << 18  # elements of unfolded windows at a time: enough for a fast product, and little memory
 
 
@@ -73,7 +74,7 @@ def correlate(x: Array, weights: Array, stride: Shape, pads: PadPairs, dilation:
     counts = window_counts(x.shape[2:], kernel, stride, pads, dilation)
     if any(map(any, pads)):
         padded = np.zeros((*x.shape[:2], *(size + sum(pair) for size, pair in zip(x.shape[2:], pads))))
-        padded[(..., *(slice(before, before + size) for size, (before, _) in zip(x.shape[2:], pads)))] = x
+        padded[(*_LEADING, *(slice(before, before + size) for size, (before, _) in zip(x.shape[2:], pads)))] = x
         x = padded
     x = x.reshape(batch, groups, -1, *x.shape[2:])
     steps = [step * factor for factors in (dilation, stride) for step, factor in zip(x.strides[3:], factors)]
@@ -107,6 +108,6 @@ def scatter_products(
     )
     for tap, matrices in zip(np.ndindex(kernel), filters):
         places = (slice(t * d, t * d + (size - 1) * s + 1, s) for t, d, size, s in zip(tap, dilation, sizes, stride))
-        sums[(..., *places)] += (matrices @ planes).reshape(batch, -1, *sizes)
+        sums[(*_LEADING, *places)] += (matrices @ planes).reshape(batch, -1, *sizes)
     kept = (slice(before, size - after) for size, (before, after) in zip(full, pads))
-    return np.ascontiguousarray(sums[(..., *kept)])
+    return np.ascontiguousarray(sums[(*_LEADING, *kept)])

@@ -39,7 +39,7 @@ def _work(x: Shape, weights: Shape, recurrent_weights: Shape) -> int:
     return x[0] * (math.prod(weights) + math.prod(recurrent_weights)) // 16
 
 
-_LAYER = ["weights", "recurrent_weights", Input("bias", optional=True)]
+_LAYER: list[str | Input] = ["weights", "recurrent_weights", Input("bias", optional=True)]
 
 # The new h (N, H) = activation(x weights' + h recurrent_weights' + bias).
 define(

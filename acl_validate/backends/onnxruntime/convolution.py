@@ -61,7 +61,7 @@ def fused_conv(
     activation_args: tuple[float, ...],
     auto_pad: str,
 ) -> Array:
-    fused = {"activation": _FUSED[activation], "activation_params": activation_args or None}
+    fused: dict[str, Any] = {"activation": _FUSED[activation], "activation_params": activation_args or None}
     window = _window(stride, pads, dilation, groups, auto_pad)
     return run("FusedConv", x, weights, bias, domain="com.microsoft", **fused, **window)
 

@@ -1,5 +1,7 @@
 """Recurrent cells, as the runtime's layers over a sequence of one step."""
 
+from typing import Any
+
 import numpy as np
 
 from acl_validate.backends.onnxruntime.adapter import backend, run
@@ -33,7 +35,10 @@ def rnn_cell(
     activation: str,
     activation_args: tuple[float, ...],
 ) -> Array:
-    options = {"activation_alpha": activation_args[:1] or None, "activation_beta": activation_args[1:] or None}
+    options: dict[str, Any] = {
+        "activation_alpha": activation_args[:1] or None,
+        "activation_beta": activation_args[1:] or None,
+    }
     inputs = (*_layer(x, weights, recurrent_weights, bias), h[None])
     return run("RNN", *inputs, outputs=2, hidden_size=h.shape[1], activations=[_ACTIVATIONS[activation]], **options)[1][
         0

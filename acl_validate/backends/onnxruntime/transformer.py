@@ -1,5 +1,7 @@
 """Attention and rotary embedding, which ONNX has from opset 23."""
 
+from typing import Any
+
 from acl_validate.backends.onnxruntime.adapter import backend, run
 from acl_validate.core.dtypes import Array
 from acl_validate.core.errors import Unsupported
@@ -13,7 +15,7 @@ def attention(
 ) -> Array:
     if mask is not None and mask.shape[-2:] != (q.shape[2], k.shape[2]):
         raise Unsupported("the runtime needs a mask with a row for each query and a column for each key")
-    options = {"scale": scale or None, "is_causal": int(causal != "none"), "softcap": softcap}
+    options: dict[str, Any] = {"scale": scale or None, "is_causal": int(causal != "none"), "softcap": softcap}
     return run("Attention", q, k, v, mask, opset=23, **options)
 
 

@@ -284,5 +284,5 @@ def conv_transpose(
         )
         taps.append(np.where((between == 0) & ((offsets < s) | (variant != "overlaps_overwrite")), source, -1))
     filters = weights.reshape(groups, -1, weights.shape[1], math.prod(weights.shape[2:])).swapaxes(1, 2)
-    filters = filters.reshape(groups, weights.shape[1], -1)
-    return _product(x, filters, bias, taps, groups, (activation, activation_args), variant)
+    rows = filters.reshape(groups, weights.shape[1], -1)
+    return _product(x, rows, bias, taps, groups, (activation, activation_args), variant)

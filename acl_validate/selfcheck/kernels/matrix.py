@@ -124,10 +124,11 @@ def gemm(
 ) -> Array:
     transpose_b &= variant != "square_b_not_transposed" or b.shape[0] != b.shape[1]
     left, right = (a.T if transpose_a else a).astype(np.float32), (b.T if transpose_b else b).astype(np.float32)
-    if c is None or (beta == 0 and variant != "reads_c_under_zero_beta"):
-        c = np.zeros((), a.dtype)
+    if beta == 0 and variant != "reads_c_under_zero_beta":
+        c = None
+    c = np.asarray(0 if c is None else c, a.dtype)
     if variant == "column_read_as_row" and c.shape == (len(left), 1):
-        c = np.resize(c, right.shape[1])
+        c = np.asarray(np.resize(c, right.shape[1]))
     elif variant == "beta_is_one_for_a_row" and c.ndim == 1 and beta:
         beta = 1
     if variant == "in_halves":

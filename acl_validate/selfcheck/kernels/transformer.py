@@ -96,7 +96,9 @@ def attention(
         scores = kept(scores + mask.astype(work) * (scale if variant == "scale_applies_to_mask" else 1))
     if softcap and variant == "cap_after_mask":
         scores = np.tanh(scores / softcap) * softcap
-    hidden = _hidden(mask, causal, *scores.shape[2:], variant) | (np.isnan(scores) & (variant == "nan_scores_hidden"))
+    hidden = _hidden(mask, causal, q.shape[2], k.shape[2], variant) | (
+        np.isnan(scores) & (variant == "nan_scores_hidden")
+    )
     scores = np.where(hidden, -1e4 if variant == "hidden_is_minus_10000" else -np.inf, scores)
     if variant in _BLOCKWISE:
         return _blockwise(scores, v, variant).astype(dtype)
