@@ -81,7 +81,7 @@ def own_cases(settings: Settings) -> tuple[Iterable[Case] | None, list[str]]:
         sources.append(model.cases)
         if model.uncovered:
             remarks.append(f"{file}: no operator covers {sum(model.uncovered.values())} of its nodes:")
-            remarks += [f"  {count:5}  {what}" for what, count in model.uncovered.items()]
+            remarks += [f"  {count:5}  {node}: {reason}" for (node, reason), count in model.uncovered.items()]
     if len(sources) < 2:
         return next(iter(sources), None), remarks
     return distinct(itertools.chain(*sources)), remarks
