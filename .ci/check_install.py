@@ -1,0 +1,69 @@
+"""Install the package as users do, each way into a clean environment, and use it from another folder."""
+
+import subprocess
+import sys
+import tempfile
+import tomllib
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+PINNED = ["-c", str(ROOT / "constraints.txt")]
+OLDEST = [requirement.replace(">=", "==") for requirement in PROJECT["dependencies"]]
+SHIPPED = "import acl_validate, pathlib; print(*pathlib.Path(acl_validate.__file__).parent.rglob('*'), sep='\\n')"
+
+
+def run(*command: object, folder: Path) -> str:
+    done = subprocess.run(list(map(str, command)), cwd=folder, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(f"{' '.join(map(str, command))} ended with {done.returncode}:\n{done.stdout[-6000:]}{done.stderr}")
+    return done.stdout
+
+
+def install(folder: Path, *requirements: object) -> Path:
+    venv.create(folder / "env")
+    programs = folder / "env/bin"
+    run(sys.executable, "-m", "pip", "--python", programs / "python", "install", *requirements, folder=folder)
+    return programs
+
+
+def use(programs: Path, folder: Path) -> None:
+    shipped = run(programs / "python", "-c", SHIPPED, folder=folder)
+    missing = [name for name in run("git", "ls-files", "acl_validate", folder=ROOT).split() if name not in shipped]
+    if missing:
+        sys.exit(f"not installed: {missing}")
+    command = programs / "acl-validate"
+    run(command, "new-backend", "mine.py", folder=folder)
+    run(command, "run", "--backend", "mine.py", "-n", 2, "--dtype", "float32", "--out", "out", folder=folder)
+    run(command, "report", "out", "--format", "html", "--output", "out.html", folder=folder)
+    run(programs / "pytest", "--acl-backend", "mine.py", "--acl-shard", "1/20", folder=folder)
+    run(command, "new-backend", "mine.c", folder=folder)
+    include = run(command, "include-dir", folder=folder).strip()
+    run("cc", "-I", include, "mine.c", "-o", "runner", "-lm", folder=folder)
+    run(command, "run", "--backend", "exec:./runner", "--shard", "1/4", folder=folder)
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as temporary:
+        scratch = Path(temporary)
+        builder = install(scratch, *PINNED, "build")
+        run(builder / "python", "-m", "build", "--outdir", scratch / "dist", ROOT, folder=scratch)
+        wheel, sdist = (next((scratch / "dist").glob(pattern)) for pattern in ("*.whl", "*.tar.gz"))
+        ways = {
+            "wheel": [*PINNED, wheel],
+            "sdist": [*PINNED, sdist],
+            "git": [*PINNED, f"git+{ROOT.as_uri()}"],
+            "oldest": [wheel, *OLDEST, *PROJECT["optional-dependencies"]["test"]],
+        }
+        for name, requirements in ways.items():
+            (scratch / name).mkdir()
+            programs = install(scratch / name, *requirements)
+            use(programs, scratch / name)
+            print(f"{name}: installs, and validates a backend", flush=True)
+        tests = run(programs / "pytest", "-q", "-n", "auto", "-m", "not runtime", "--ignore-glob=*onnx*", folder=ROOT)
+        print("oldest:", tests.strip().splitlines()[-1])
+
+
+if __name__ == "__main__":
+    main()
