@@ -212,8 +212,8 @@ def integer_gemm(a: Array, b: Array, a_zero_point: int, b_zero_point: int, b_dty
     b = b.view(a.dtype) if variant == "b_read_as_a_type" else b
     left, right, shape = _as_matrices(a.astype(np.int64), b.astype(np.int64), variant)
     if variant in ("offsets_afterwards", "constant_term_forgotten", "offsets_use_padded_depth"):
-        depth = left.shape[-1]
-        depth = {"constant_term_forgotten": 0, "offsets_use_padded_depth": depth + -depth % 4}.get(variant, depth)
+        depth: int = left.shape[-1]
+        depth += {"constant_term_forgotten": -depth, "offsets_use_padded_depth": -depth % 4}.get(variant, 0)
         sums = p.integer_dot(left, right, variant) + depth * a_zero_point * b_zero_point
         sums -= a_zero_point * right.sum(-2, keepdims=True) + b_zero_point * left.sum(-1, keepdims=True)
     else:
