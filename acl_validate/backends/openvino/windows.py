@@ -14,13 +14,20 @@ def max_pool(x: Any, kernel: Any, stride: Any, pads: Any, dilation: Any, roundin
     return ops.max_pool(x, list(stride), list(dilation), *ends(pads), list(kernel), _ROUNDING[rounding]).outputs()[:1]
 
 
+@graph("max_pool_with_indices")
+def max_pool_with_indices(x: Any, kernel: Any, stride: Any, pads: Any, dilation: Any, rounding: str, index: str) -> Any:
+    axis = 2 if index == "plane" else 0
+    return ops.max_pool(x, list(stride), list(dilation), *ends(pads), list(kernel), _ROUNDING[rounding], axis=axis)
+
+
 @graph("avg_pool", only={"divisor": ["valid", "padded"]})
 def avg_pool(x: Any, kernel: Any, stride: Any, pads: Any, rounding: str, divisor: str) -> Any:
     return ops.avg_pool(x, list(stride), *ends(pads), list(kernel), divisor == "valid", _ROUNDING[rounding])
 
 
 graph("adaptive_avg_pool")(lambda x, output_size: ops.adaptive_avg_pool(x, ints(output_size)))
-graph("adaptive_max_pool")(lambda x, output_size: ops.adaptive_max_pool(x, ints(output_size)).outputs()[:1])
+# With int64 indices, the default, the model does not compile unless they are an output.
+graph("adaptive_max_pool")(lambda x, output_size: ops.adaptive_max_pool(x, ints(output_size), "i32").outputs()[:1])
 
 
 def _grouped(weights: Any, groups: int) -> Any:
