@@ -114,3 +114,9 @@ def test_quantised_outputs_span_their_range(op):
 def test_bad_shapes_are_refused_with_the_cause(op, row, cause):
     with pytest.raises(InvalidCase, match=cause):
         make_case(op, row)
+
+
+def test_half_gemm_may_store_a_subnormal_product_before_alpha():
+    trial = Trial(make_case("gemm", {"a": (1, 2), "b": (2, 128), "alpha": -2, "dtype": "float16"}))
+    a, b = np.float16([[3e-4, 1e-4]]), trial.inputs["b"] / 64
+    assert passes(Trial(trial.case, inputs={"a": a, "b": b}), -2 * (np.float32(a) @ np.float32(b)).astype(np.float16))
