@@ -129,5 +129,6 @@ def test_a_product_that_underflows_may_have_the_root_zero():
     case = make_case("mul", {"dtype": "float16", "x": x.shape, "y": y.shape, "activation": "sqrt"})
     trial, precision = Trial(case, inputs={"x": x, "y": y}), Precision(DTYPES["float16"])
     assert np.sqrt(x * y).tolist() == [0, 2]
-    assert trial.judge_as([np.float16([0, 2])], precision).passed
+    with np.errstate(invalid="ignore"):
+        assert trial.judge_as([np.float16([0, 2])], precision).passed
     assert not trial.judge_as([np.float16([0.001, 2])], precision).passed
