@@ -76,7 +76,7 @@ class LargeRowsDataset(Dataset):
 
 def draw_shape(d: Draw, rank: int, axes: Sequence[int], least: int = 1) -> Shape:
     """Half of the shapes are long along one of `axes`. A row, over all of them, has at least `least` elements."""
-    if axes and d.pick("long rows", (True, False)):
+    if len(axes) > 0 and d.pick("long rows", (True, False)):
         sizes = [d.any((1, 2, 3, 5) if rank < 4 else (1, 2, 3)) for _ in range(rank)]
         long = d.any(axes)
         sizes[long] = 1

@@ -34,12 +34,14 @@ def reduce_mean(x: Array, axes: Shape, keepdims: bool) -> Array:
 
 def reduce_max(x: Array, axes: Shape, keepdims: bool, nan: str) -> Array:
     """The largest element over `axes`."""
-    return np.asarray((np.maximum if nan == "propagate" else np.fmax).reduce(x, axes, keepdims=keepdims))
+    larger: np.ufunc = np.maximum if nan == "propagate" else np.fmax
+    return np.asarray(larger.reduce(x, axes, keepdims=keepdims))
 
 
 def reduce_min(x: Array, axes: Shape, keepdims: bool, nan: str) -> Array:
     """The smallest element over `axes`."""
-    return np.asarray((np.minimum if nan == "propagate" else np.fmin).reduce(x, axes, keepdims=keepdims))
+    smaller: np.ufunc = np.minimum if nan == "propagate" else np.fmin
+    return np.asarray(smaller.reduce(x, axes, keepdims=keepdims))
 
 
 def reduce_prod(x: Array, axes: Shape, keepdims: bool) -> Array:

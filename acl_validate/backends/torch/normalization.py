@@ -43,7 +43,9 @@ def batch_norm(
     activation_args: tuple[float, ...],
     layout: str,
 ) -> Array:
-    y = functional.batch_norm(tensor(x, layout), *map(tensor, (mean, variance, scale, bias)), eps=epsilon)
+    y = functional.batch_norm(
+        tensor(x, layout), tensor(mean), tensor(variance), tensor(scale), tensor(bias), eps=epsilon
+    )
     return array(activate(y, activation, activation_args), layout)
 
 

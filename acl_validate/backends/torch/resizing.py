@@ -22,7 +22,7 @@ def _resize(x: Any, output_size: Shape, scales: tuple[float, ...], layout: str, 
 
 
 def _define_nearest(name: str, coordinates: str, nearest: str) -> None:
-    only = {"coordinates": [coordinates], "nearest": [nearest], "rank": list(_LINEAR)}
+    only: dict[str, Any] = {"coordinates": [coordinates], "nearest": [nearest], "rank": list(_LINEAR)}
 
     @_kernel(name=name, dtypes=(*FLOATS, "uint8"), only=only)
     def resize_nearest(x: Array, output_size: Shape, scales: tuple[float, ...], layout: str) -> Array:

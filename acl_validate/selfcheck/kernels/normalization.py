@@ -247,7 +247,7 @@ def local_response_norm(
     for axis in axes:
         sums = _window_sums(sums, axis, size, before, variant)
         real = _window_sums(real, axis, size, before, variant) if variant == "divides_by_real_taps" else real
-    taps = {"divides_by_real_taps": real, "plane_divides_by_size": size}.get(variant, size ** len(axes))
+    taps: Any = {"divides_by_real_taps": real, "plane_divides_by_size": size}.get(variant, size ** len(axes))
     base = (1 if variant == "bias_fixed" else bias) + alpha / (
         taps if scaled or variant == "scaled_ignored" else 1
     ) * sums
