@@ -55,7 +55,8 @@ def from_folder(compiler: list[str], folder: Path) -> Library:
     if len(found) != 1:
         listed = f"several builds ({', '.join(str(file.parent) for file in found)}); name one of those folders"
         raise UsageError(f"ACL_DIR: {folder} has {listed if found else 'no libarm_compute.so; build ACL first'}")
-    return Library(compiler, [str(root), str(root / "include")], str(found[0]), _sysroot(compiler, found[0]))
+    includes = [str(path) for path in (root, root / "include") if path.is_dir()]
+    return Library(compiler, includes, str(found[0]), _sysroot(compiler, found[0]))
 
 
 def _sysroot(compiler: list[str], library: Path) -> str | None:
