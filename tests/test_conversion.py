@@ -25,7 +25,11 @@ def verdict(op, x, y, dtype="float32", **attributes):
 
 
 def codes_that_pass(x, **attributes):
-    return [code for code in (-128, -127, *range(-5, 6), 127) if verdict("quantize", x, code, to="int8", **attributes).passed]
+    return [
+        code
+        for code in (-128, -127, *range(-5, 6), 127)
+        if verdict("quantize", x, code, to="int8", **attributes).passed
+    ]
 
 
 @pytest.mark.parametrize("ties", ["even", "away"])

@@ -19,8 +19,8 @@ from acl_validate.signatures.declaration import Declaration
 T = TypeVar("T")
 Reach: TypeAlias = Literal["precommit", "nightly", "wild"]
 
-FEW = (1, 2, 3, 4, 5)
-LANES = (7, 8, 9, 15, 16, 17, 19, 31, 32, 33, 35)  # around the widths of vectors
+FEW: Shape = (1, 2, 3, 4, 5)
+LANES: Shape = (7, 8, 9, 15, 16, 17, 19, 31, 32, 33, 35)  # around the widths of vectors
 BLOCKS = (63, 64, 65, 67, 127, 128, 129, 131, 255, 257, 261)  # around tile and block sizes
 LONG = (511, 513, 1023, 1025, 1031, 2049, 4096, 4099)
 

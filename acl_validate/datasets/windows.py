@@ -22,14 +22,14 @@ def draw_window(d: Draw, *, share: float = 1.0) -> dict[str, Any]:
     """`x` with kernel, stride, dilation, and pads or auto_pad; and rounding where the operator has it."""
     rank = d.rank(_RANKS)
     kernel = d.per_axis("kernel", _KERNELS[d.axes]) if _has(d, "kernel") else _weights_kernel(d)
-    row = {"kernel": kernel, "stride": d.per_axis("stride", (1, 1, 2, 2, 3, 4))}
+    row: dict[str, Any] = {"kernel": kernel, "stride": d.per_axis("stride", (1, 1, 2, 2, 3, 4))}
     row["dilation"] = d.per_axis("dilation", (1, 1, 1, 2, 3))
     extents = tuple(map(extent, kernel, row["dilation"]))
-    row["auto_pad"] = d.attr("auto_pad", ("none",) * 6 + ("same_upper", "same_lower", "valid"))  # type: ignore[assignment]
+    row["auto_pad"] = d.attr("auto_pad", ("none",) * 6 + ("same_upper", "same_lower", "valid"))
     pads: PadPairs = ((0, 0),) * d.axes
-    if row["auto_pad"] == "none":  # type: ignore[comparison-overlap]
+    if row["auto_pad"] == "none":
         pads = draw_pads(d, extents)
-        row |= {"pads": pads, **d.attrs("rounding")}  # type: ignore[dict-item]
+        row |= {"pads": pads, **d.attrs("rounding")}
     elif _has(d, "rounding") and not d.allows("rounding", "floor"):
         row |= d.attrs("rounding")
     sizes = d.sizes(rank, share=share / (1, 2, 4)[d.axes - 1])

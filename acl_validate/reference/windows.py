@@ -44,13 +44,13 @@ def window_axes(
     sizes: Shape, kernel: Shape, stride: Shape, pads: PadPairs, dilation: Shape, rounding: str = "floor"
 ) -> list[Axis]:
     counts = window_counts(sizes, kernel, stride, pads, dilation, rounding)
-    return [Axis(w, n, k, s, *p, d) for w, n, k, s, p, d in zip(sizes, counts, kernel, stride, pads, dilation)]
+    return [Axis(w, n, k, s, p[0], p[1], d) for w, n, k, s, p, d in zip(sizes, counts, kernel, stride, pads, dilation)]
 
 
 def reduce_windows(x: Array, axes: Iterable[Axis], combine: np.ufunc, start: Any) -> Array:
     """Combine each window's real elements with `start`. Padding takes no part."""
     for position, axis in enumerate(axes, 2):
-        lead = (slice(None),) * position
+        lead: tuple[Any, ...] = (slice(None),) * position
         out = np.full((*x.shape[:position], axis.windows, *x.shape[position + 1 :]), start, x.dtype)
         if axis.kernel > 4 * axis.windows:  # few long windows: loop over those instead
             for window, taps in enumerate(axis.positions()):

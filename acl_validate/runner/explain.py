@@ -25,7 +25,8 @@ class Explainer:
         self._held: defaultdict[Declaration, set[str]] = defaultdict(set)
 
     def explain(self, outcome: Outcome, trial: Trial, kernel: Declaration, policy: Policy | None) -> None:
-        result, reply, notes = outcome.result, outcome.reply, []
+        result, reply = outcome.result, outcome.reply
+        notes: list[str] = []
         result.cause = _gist(result.message)
         if outcome.verdict is not None:
             result.cause, notes = self._values(outcome, outcome.verdict, trial, kernel, policy)

@@ -27,7 +27,7 @@ class Place:
     def __post_init__(self) -> None:
         for name, read in (("target", str.lower), ("dtype", lambda v: find_dtype(v).name), ("layout", find_layout)):
             value = getattr(self, name)
-            object.__setattr__(self, name, ANY if str(value).lower() == ANY else read(value))  # type: ignore[operator]
+            object.__setattr__(self, name, ANY if str(value).lower() == ANY else read(value))
 
     def _admits(self, target: str, kernel: Declaration) -> bool:
         layouts = kernel.layouts if len(kernel.signature.layouts) > 1 else (self.layout,)

@@ -10,6 +10,7 @@ import operator
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ REQUIRED: Any = type("Required", (), {"__repr__": lambda self: "REQUIRED"})()
 
 _TIMES = re.compile(r"\s*[xX\u00d7*]\s*")
 _SEPARATOR = re.compile(r"\s*[xX\u00d7*,;]\s*|\s+")
+_PLAIN_SHAPE = re.compile(r"[0-9]{1,20}(?:x[0-9]{1,20}){0,15}")
 _WHOLE = re.compile(r"[+-]?[0-9]{1,20}(\.0*)?")
 _WHOLE_LIMIT = 10**20  # as many digits as the text may have, so that every id parses back
 
@@ -55,13 +57,16 @@ def _items(value: Any) -> Sequence[Any] | None:
         return value
     if isinstance(value, np.ndarray):
         return value.tolist() if value.ndim else None
-    if not isinstance(value, str):
-        return None
+    return _parts(value) if isinstance(value, str) else None
+
+
+@lru_cache(4096)
+def _parts(value: str) -> Sequence[str] | None:
     text = value.strip()
     bracketed = text[:1] + text[-1:] in ("[]", "()")
     text = text[1:-1].strip().removesuffix(",") if bracketed else text
     parts = _SEPARATOR.split(text) if text and text.lower() != "none" else []
-    return parts if bracketed or len(parts) != 1 else None
+    return tuple(parts) if bracketed or len(parts) != 1 else None
 
 
 def _sequence(value: Any) -> Sequence[Any]:
@@ -70,6 +75,8 @@ def _sequence(value: Any) -> Sequence[Any]:
 
 
 def parse_shape(value: Any) -> Shape:
+    if type(value) is str and _PLAIN_SHAPE.fullmatch(value):  # as in every id
+        return tuple(map(int, value.split("x")))
     if isinstance(value, TensorShape):
         return value.numpy
     if isinstance(value, str) and value.strip().lower() == "scalar":

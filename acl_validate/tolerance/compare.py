@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -169,9 +169,8 @@ def _contiguous(expected: Expected) -> Expected:
         return expected
     shape = expected.value.shape
     arrays = {name: v for name, v in vars(expected).items() if isinstance(v, np.ndarray) and v.ndim}
-    return Expected(
-        **vars(expected) | {name: np.ascontiguousarray(np.broadcast_to(v, shape)) for name, v in arrays.items()}
-    )
+    full: dict[str, Any] = {name: np.ascontiguousarray(np.broadcast_to(v, shape)) for name, v in arrays.items()}
+    return replace(expected, **full)
 
 
 def _part(values: Any, shape: tuple[int, ...], where: slice | Array, spelt_out: bool = False) -> Array:

@@ -103,7 +103,9 @@ _NAN = {"nan": ["nan_only_from_y", "nan_lost_in_tail"]}
 @backend.variants("minimum", dtypes=["float32"], faults={"formula": ["by_difference"]})
 def floats(x: Array, y: Array, axis: int, activation: str, activation_args: Any, op: str, variant: str) -> Array:
     dtype, scalar, stretches = x.dtype, min(x.size, y.size) == 1 < max(x.size, y.size), 1 < x.size < y.size
-    work = np.float32 if variant == "in_float32" else np.float64 if variant in ("wide", "store_truncates") else dtype
+    work: Any = (
+        np.float32 if variant == "in_float32" else np.float64 if variant in ("wide", "store_truncates") else dtype
+    )
     x, y = (operand.astype(np.float32 if work == "bfloat16" else work) for operand in line_up(x, y, axis, variant))
     if variant in ("reciprocal", "rough_reciprocal"):
         v = x * (1 / y if variant == "reciprocal" else a.keep_bits(np.asarray(1 / y), 20))

@@ -21,7 +21,8 @@ def _gather(x: Array, taps: Sequence[Array], real: Sequence[Array]) -> tuple[Arr
     for size, positions, inside in zip(x.shape[2:], taps, real):
         places = places[:, None, :, None] * size + np.clip(positions, 0, size - 1)[None, :, None, :]
         mask = mask[:, None, :, None] & inside[None, :, None, :]
-        places, mask = (array.reshape(array.shape[0] * array.shape[1], -1) for array in (places, mask))
+        windows = places.shape[0] * places.shape[1]
+        places, mask = places.reshape(windows, -1), mask.reshape(windows, -1)
     shape = (*(len(positions) for positions in taps), -1)
     return x.reshape(*x.shape[:2], -1)[:, :, places.reshape(shape)], mask.reshape(shape), places.reshape(shape)
 

@@ -151,7 +151,7 @@ def roi_pool(x: Array, rois: Array, output_size: Any, spatial_scale: float, bins
                     out[box, :, i, j] = within.reduce(strip[:, part], 1)
                     if variant == "nan_kept_only_first":
                         out[box, np.isnan(x[int(image), :, rows.start, part.start]), i, j] = np.nan
-    floor = {"starts_at_zero": 0, "starts_at_lowest_finite": lowest}.get(variant, -np.inf)
+    floor = {"starts_at_zero": 0, "starts_at_lowest_finite": float(lowest)}.get(variant, -np.inf)
     return _finish(np.maximum(out, floor), variant)
 
 
