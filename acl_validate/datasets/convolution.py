@@ -48,6 +48,16 @@ class SmallConvolutionDataset(Dataset):
         # The second has a stride that leaves the end of each axis unread, so "same" has nothing to pad.
         same = table("x weights stride", ((1, 2, 8, 7), (3, 2, 3, 4), 2), ((1, 2, 8, 12), (3, 2, 1, 1), 4))
         same *= make("auto_pad", ["same_upper", "same_lower"])
+        # Past a block in several of channels, outputs and pixels at once, which the design's budget rules out.
+        blocks = table(
+            _COLUMNS,
+            ((1, 67, 4, 5), (131, 67, 1, 1), 1, 0, 1, 1),
+            ((1, 35, 5, 4), (67, 35, 3, 3), 1, 1, 1, 1),
+            ((2, 19, 17, 19), (35, 19, 3, 3), 2, 1, 1, 1),
+            ((1, 67, 19, 35), (67, 1, 3, 3), 1, 1, 1, 67),
+            ((1, 70, 5, 5), (66, 35, 3, 3), 1, 0, 1, 2),
+        )
+        shapes += blocks
         self._become(shapes + _with_bias(shapes) + same + long_sums * LONG_SUM_DATA)
 
 

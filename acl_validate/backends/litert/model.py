@@ -96,7 +96,8 @@ def run(operator: str, inputs: Sequence[Tensor | None], outputs: Type | Sequence
 
 
 def _model(operator: str, inputs: Sequence[Tensor | None], outputs: Sequence[Type], settings: Any) -> bytes:
-    buffers, tensors, operands, fed = [schema.BufferT()], [], [], []  # buffer 0 is the empty one
+    tensors: list[Any] = []
+    buffers, operands, fed = [schema.BufferT()], [], []  # buffer 0 is the empty one
     for tensor in inputs:
         operands.append(-1 if tensor is None else len(tensors))
         if tensor is None:

@@ -54,7 +54,7 @@ _CHANGED: dict[str, dict[str, Callable[..., Array]]] = {
     "gelu_by_tanh": {"gelu": lambda v: 0.5 * v * (1 + np.tanh(0.7978845608 * (v + 0.044715 * v**3)))},
     "relu6_has_no_top": {"relu6": lambda v: np.maximum(v, 0)},
     "leaky_relu_by_maximum": {"leaky_relu": lambda v, slope: np.maximum(v, v * slope)},
-    "elu_alpha_ignored": {"elu": lambda v, alpha: np.where(v > 0, v, np.expm1(v))},
+    "elu_alpha_ignored": {"elu": lambda v, alpha: np.maximum(v, 0) + np.expm1(np.minimum(v, 0))},
     "relu_by_mask": {"relu": lambda v: v * (v > 0)},
     "clamp_loses_nan_in_tail": {
         "clamp": lambda v, low, high: np.where(_in_tail(v, 8), np.fmin(np.fmax(v, low), high), np.clip(v, low, high))
