@@ -103,7 +103,7 @@ static inline const char *aclv_string(const aclv_call *call, const char *name);
 static inline int aclv_is(const aclv_call *call, const char *name, const char *value);
 
 /* Attributes with several numbers, flattened: pads of two axes are top, bottom, left, right.
- * The count is 0 for an attribute that the case lacks, such as x_scale in a float case. */
+ * The count is 0 for an attribute that is none, or that the case lacks, such as x_scale in a float case. */
 static inline int aclv_count(const aclv_call *call, const char *name);
 static inline int64_t aclv_int_at(const aclv_call *call, const char *name, int index);
 static inline double aclv_real_at(const aclv_call *call, const char *name, int index);

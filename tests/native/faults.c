@@ -40,7 +40,8 @@ static void strided(aclv_call *call) {
     const aclv_tensor *x = aclv_input(call, "x");
     for (int64_t i = 0; i < x->size; i++) {
         int64_t rest = i, offset = 0;
-        for (int axis = x->rank - 1; axis >= 0; rest /= x->shape[axis--]) offset += rest % x->shape[axis] * x->strides[axis];
+        for (int axis = x->rank - 1; axis >= 0; rest /= x->shape[axis--])
+            offset += rest % x->shape[axis] * x->strides[axis];
         ((float *)aclv_output(call, 0)->data)[i] = -((const float *)x->data)[call->context ? i : offset];
     }
 }
@@ -53,6 +54,8 @@ static void echo(aclv_call *call) {
         aclv_unsupported(call, "%s %d pads %d %d %s %d bias %d", call->layout, (int)aclv_input(call, "x")->shape[3],
                          aclv_count(call, "pads"), (int)aclv_int_at(call, "pads", 3), aclv_string(call, "activation"),
                          aclv_count(call, "x_scale"), aclv_input(call, "bias") != NULL);
+    } else if (!strcmp(call->op, "quantize")) {
+        aclv_unsupported(call, "%d axis, %d scales", aclv_count(call, "axis"), aclv_count(call, "scale"));
     } else {
         aclv_unsupported(call, "%d", (int)aclv_int(call, "keepdims"));
     }
@@ -67,9 +70,9 @@ static aclv_kernel *add(aclv_backend *backend, const char *habit) {
 
 ACLV_BACKEND(backend, "faults") {
     static const char *const habits[] = {
-        "right",       "unwritten_tail", "over_read",          "under_read", "output_over_read", "over_write",
-        "under_write", "modifies_input", "wrong_when_aligned", "runs_away",  "chatters",         "crashes",
-        "declines",    "misspells",
+        "right",      "unwritten_tail", "over_read",      "under_read",         "output_over_read",
+        "over_write", "under_write",    "modifies_input", "wrong_when_aligned", "runs_away",
+        "chatters",   "crashes",        "declines",       "misspells",
     };
     aclv_kernel *kernel;
     puts("a banner");
@@ -88,6 +91,7 @@ ACLV_BACKEND(backend, "faults") {
     kernel->context = "";
 
     aclv_add(backend, "clamp", echo, "x, low, high", "float32");
+    aclv_add(backend, "quantize", echo, "x scale zero_point to axis", "float32");
     aclv_add(backend, "reduce_sum", echo, "x axes keepdims", "float32");
     kernel = aclv_add(backend, "conv", echo, "x weights bias pads stride activation", "float32 float16");
     aclv_only(kernel, "stride", "1 2x1");

@@ -94,6 +94,9 @@ def test_a_misspelt_attribute_is_named(faults, run_case):
 def test_attributes_are_read_by_name(faults, run_case):
     assert run_case(faults, "clamp", x="3", high=2.5).message == "-inf 2.5"
     assert run_case(faults, "reduce_sum", x="3", axes=0, keepdims=True).message == "1"
+    row = {"x": "3", "scale": 0.5, "zero_point": 0, "to": "int8"}
+    assert run_case(faults, "quantize", **row).message == "0 axis, 1 scales"
+    assert run_case(faults, "quantize", **row, axis=0).message == "1 axis, 3 scales"
     row = {"x": "1x5x4x4", "weights": "2x5x3x3", "pads": "0,1x2,3", "activation": "relu", "layout": "NHWC"}
     assert run_case(faults, "conv", **row).message == "NHWC 5 pads 4 3 relu 0 bias 0"
     assert run_case(faults, "conv", **row, bias="2", stride="2x1").message.endswith("bias 1")

@@ -40,6 +40,7 @@ static inline const aclv_tensor *aclv_output(const aclv_call *call, int position
 /* Walks the values in nested lists, counting `index` down, and returns the one where it reaches 0. */
 static inline const aclv_json_ *aclv_leaf_(const aclv_json_ *value, int *index) {
     const aclv_json_ *item, *found = NULL;
+    if (value->kind == '0' && value->text[0] == 'n') return NULL; /* null, as in axis=none, is no value */
     if (value->kind != '[') return (*index)-- ? NULL : value;
     for (item = value->first; item && !found; item = item->next) found = aclv_leaf_(item, index);
     return found;
