@@ -8,6 +8,7 @@ import numpy as np
 from acl_validate.backends.litert.adapter import ACTIVATIONS, FUSED, kernel
 from acl_validate.backends.litert.layers import stored, stored_bias
 from acl_validate.backends.litert.model import Tensor, Type, constant, options, run
+from acl_validate.core.errors import Unsupported
 
 _ACTIVATIONS = ACTIVATIONS | {"tanh": 4}
 
@@ -40,6 +41,10 @@ def lstm_cell(
     cell_clip: float,
     coupled: str,
 ) -> Any:
+    if h.shape[1] > c.shape[1]:
+        # No known failure can cover this: the damage often shows only in a later case.
+        raise Unsupported("a projection that is wider than the cell corrupts the runtime's heap")
+
     def gates(stacked: Tensor | None, count: int = 4) -> list[Tensor | None]:
         """A tensor for each gate. The input gate comes first, and a coupled one has none."""
         if stacked is None:

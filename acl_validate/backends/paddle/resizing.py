@@ -33,19 +33,18 @@ def nearest(x: Tensor, layout: str, output_size: Shape) -> Any:
     return _interpolate(x, layout, output_size, "nearest")
 
 
-def _linear(mode: str, rank: int, centred: str, **declared: Any) -> None:
+def _linear(mode: str, rank: int, centred: str) -> None:
     only = {"rank": [rank], "mode": ["linear"], "coordinates": [centred, "asymmetric", "align_corners"]}
 
-    @kernel("resize", f"{mode}_interp_v2", name=mode, layouts=LAYOUTS, only=only, **declared)
+    @kernel("resize", f"{mode}_interp_v2", name=mode, layouts=LAYOUTS, only=only)
     def linear(x: Tensor, layout: str, output_size: Shape, coordinates: str) -> Any:
         return _interpolate(x, layout, output_size, mode, coordinates)
 
 
-# An output of size 1 samples the first pixel in the bilinear kernel, and the centre in the others. Those two
-# work out positions and weights in float32, whatever the data's type.
+# An output of size 1 samples the first pixel in the bilinear kernel, and the centre in the others.
 _linear("bilinear", 4, "pytorch_half_pixel")
-_linear("linear", 3, "half_pixel", accumulate="float32")
-_linear("trilinear", 5, "half_pixel", accumulate="float32")
+_linear("linear", 3, "half_pixel")
+_linear("trilinear", 5, "half_pixel")
 
 
 @kernel("resize", "pool2d", name="area", dtypes=FLOATS, only={"mode": ["area"], "area": ["bins"]})
