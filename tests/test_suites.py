@@ -90,6 +90,8 @@ def test_each_pair_of_an_attributes_values_is_told_apart(op):
     for name, kind in find_signature(op).attributes.items():
         if name.endswith("_dtype") or name == "to":  # these choose a type, which is checked as such
             continue
+        if name == "overflow" and op in ("maximum", "minimum"):  # they share the attribute, but cannot overflow
+            continue
         if isinstance(kind, Choice | Flag):
             values = kind.values if isinstance(kind, Choice) else (False, True)
         else:  # the commonest few

@@ -104,9 +104,24 @@ def pool_bins(
     odd_part = bins // (bins & -bins)
     inexact = (length % odd_part != 0) | ((index % odd_part != 0) & (style == "acl"))
     loose = inexact & (edge % bins == 0) & (index > 0)
+    if style == "acl" and any(lean):
+        loose[:, -1:] &= _last_edge_can_drop(length, bins, arithmetic)
     start = (edge // bins - (loose & (lean[2] < 0)))[:, :-1]
     if style == "acl":
         end = (edge // bins - (loose & (lean[3] < 0)))[:, 1:]
     else:
         end = (-(-edge // bins) + (loose & (lean[3] > 0)))[:, 1:]
     return np.clip(first + start, 0, size), np.clip(first + end, 0, size)
+
+
+def _last_edge_can_drop(length: Array, bins: int, arithmetic: DType) -> Array:
+    """ACL's own (bins / bins) * length is exact, so only a formula that divides the length first can fall short.
+
+    The last bin is often the only one of a small box that is not empty, so a doubt here would let zeros pass.
+    """
+    drops = np.zeros(length.shape, bool)
+    for number in {arithmetic.storage.type, np.float32, np.float64}:
+        whole, count = length.astype(number), number(bins)
+        for edge in (whole / count * count, whole * (1 / count) * count, whole * count * (1 / count)):
+            drops |= edge < whole
+    return drops

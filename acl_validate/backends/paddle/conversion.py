@@ -6,7 +6,6 @@ from acl_validate.backends.paddle.adapter import Tensor, kernel, registered
 from acl_validate.core.dtypes import FLOAT8S
 from acl_validate.signatures.conversion import CASTABLE
 
-
 _TO = [dtype for dtype in CASTABLE if dtype in registered("cast") and dtype not in FLOAT8S]
 
 
