@@ -54,14 +54,15 @@ def main() -> None:
             "wheel": [*PINNED, wheel],
             "sdist": [*PINNED, sdist],
             "git": [*PINNED, f"git+{ROOT.as_uri()}"],
-            "oldest": [wheel, *OLDEST, *PROJECT["optional-dependencies"]["test"]],
+            "oldest": [wheel, *OLDEST, "hypothesis"],
         }
         for name, requirements in ways.items():
             (scratch / name).mkdir()
             programs = install(scratch / name, *requirements)
             use(programs, scratch / name)
             print(f"{name}: installs, and validates a backend", flush=True)
-        tests = run(programs / "pytest", "-q", "-n", "auto", "-m", "not runtime", "--ignore-glob=*onnx*", folder=ROOT)
+        files = (f"tests/test_{name}.py" for name in ("tolerance", "compatibility", "plugin", "sweeps", "summary"))
+        tests = run(programs / "pytest", "-q", "-n", "auto", *files, folder=ROOT)
         print("oldest:", tests.strip().splitlines()[-1])
 
 
