@@ -5,6 +5,7 @@ from typing import Any
 import openvino.opset15 as ops
 
 from acl_validate.backends.openvino.adapter import ends, graph, ints, real, shape_of
+from acl_validate.core.errors import Unsupported
 
 _ROUNDING = {"floor": "floor", "ceil": "ceil_torch", "ceil_keep": "ceil"}
 
@@ -22,6 +23,8 @@ def max_pool_with_indices(x: Any, kernel: Any, stride: Any, pads: Any, dilation:
 
 @graph("avg_pool", only={"divisor": ["valid", "padded"]})
 def avg_pool(x: Any, kernel: Any, stride: Any, pads: Any, rounding: str, divisor: str) -> Any:
+    if divisor == "valid" and any(max(pair) >= size for pair, size in zip(pads, kernel)):
+        raise Unsupported("AvgPool refuses to exclude a pad as long as the window")
     return ops.avg_pool(x, list(stride), *ends(pads), list(kernel), divisor == "valid", _ROUNDING[rounding])
 
 
