@@ -121,7 +121,8 @@ def _last_edge_can_drop(length: Array, bins: int, arithmetic: DType) -> Array:
     """
     drops = np.zeros(length.shape, bool)
     for number in {arithmetic.storage.type, np.float32, np.float64}:
-        whole, count = length.astype(number), number(bins)
+        whole: Array = length.astype(number)
+        count = number(bins)
         for edge in (whole / count * count, whole * (1 / count) * count, whole * count * (1 / count)):
             drops |= edge < whole
     return drops
