@@ -76,6 +76,18 @@ def test_places(where, words):
     assert words in " ".join(describe_places(wrong, channels=True, windows=True, moved=False))
 
 
+@pytest.mark.parametrize(("written", "kind"), [(True, "values"), (False, "memory")])
+def test_a_wrong_byte_that_equals_the_poison_is_not_called_unwritten(written, kind):
+    def logical_not(x, out):
+        out[:-1] = x[:-1] == 0
+        if written:
+            out[-1] = 0xA5
+
+    backend = Backend("mine")
+    backend.kernel("logical_not", dtypes=["uint8"])(logical_not)
+    assert Runner(open_target(backend, in_process=True)).run(parse_id("logical_not:uint8:NCHW:x=9"), 0).kind == kind
+
+
 def test_the_border():
     wrong = np.ones((1, 2, 5, 5), bool)
     wrong[..., 1:-1, 1:-1] = False

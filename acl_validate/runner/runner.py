@@ -33,7 +33,7 @@ _MEMORY_PER_OPERATION = 64
 
 # Bytes that `out` is filled with: NaN for floats, and an unlikely integer. A repeated call gets a large finite
 # number instead, since a kernel that reads its output first may ignore NaN.
-_POISON = {"float": 0xFF, "other": 0xA5, "again": 0x7B}
+_POISON = {"float": 0xFF, "other": 0xA5, "again": 0x7B, "check": 0x5A}
 
 
 def poison(case: Case, position: int) -> int:
@@ -119,9 +119,27 @@ class Runner:
                 if not outcome.verdict.passed:
                     break
             assert outcome.verdict is not None
-            _record(outcome, outcome.verdict, declaration, case)
+            _record(outcome, outcome.verdict, case)
+            if result.failed and "out" in declaration.takes and (count := self._unwritten(outcome, trial, kernel)):
+                result.kind = "memory"
+                result.message = f"{count} elements never written (or read before written); {result.message}"
 
-    def _call(self, case: Case, inputs: Mapping[str, Array], kernel: int, declaration: Declaration) -> Reply:
+    def _unwritten(self, outcome: Outcome, trial: Trial, kernel: int) -> int:
+        """How many wrong elements still hold the poison. A single byte can by chance, so it must follow a change."""
+        assert outcome.verdict is not None
+        case, position = trial.case, outcome.verdict.first_failed
+        output, wrong = outcome.outputs[position], outcome.verdict.comparisons[position].wrong
+        untouched = wrong & _filled_with(output, poison(case, position))
+        if output.itemsize == 1 and untouched.any():
+            declaration, other = self.target.manifest.kernels[kernel], _POISON["check"]
+            if again := self._call(case, trial.inputs, kernel, declaration, other).outputs:
+                output = channels_first(again[position]) if case.outputs[position].moved else again[position]
+                untouched &= output.view(np.uint8) != poison(case, position)
+        return int(untouched.sum())
+
+    def _call(
+        self, case: Case, inputs: Mapping[str, Array], kernel: int, declaration: Declaration, fill: int = 0
+    ) -> Reply:
         request: dict[str, Any] = {
             "type": "run",
             "kernel": kernel,
@@ -133,7 +151,7 @@ class Runner:
                 {"name": name, "dtype": t.dtype.name, "shape": t.kernel_shape} for name, t in case.inputs.items()
             ],
             "outputs": [
-                {"dtype": t.dtype.name, "shape": t.kernel_shape, "poison": poison(case, position)}
+                {"dtype": t.dtype.name, "shape": t.kernel_shape, "poison": fill or poison(case, position)}
                 for position, t in enumerate(case.outputs)
             ],
         }
@@ -145,28 +163,26 @@ class Runner:
         return self.target.call(request, arrays, seconds, _MEMORY + _MEMORY_PER_OPERATION * min(cost, 16 * size(case)))
 
 
+def _filled_with(array: Array, byte: int) -> Array:
+    marker = np.frombuffer(bytes([byte]) * array.itemsize, f"u{array.itemsize}")[0]
+    return array.view(marker.dtype) == marker
+
+
 def new_result(case: Case, kernel_name: str, status: str = "internal", message: str = "") -> Result:
     result = Result(case.id, kernel_name, case.op, case.dtype, case.layout, case.attrs, status, message)
     result.shapes, result.data, result.label, result.size = case.shapes, case.data, case.label or None, size(case)
     return result
 
 
-def _record(outcome: Outcome, verdict: Verdict, declaration: Declaration, case: Case) -> None:
+def _record(outcome: Outcome, verdict: Verdict, case: Case) -> None:
     result = outcome.result
     unchecked = sum(comparison.unchecked for comparison in verdict.comparisons)
     margin = max(comparison.margin for comparison in verdict.comparisons)
     result.unchecked, result.margin = unchecked or None, margin if math.isfinite(margin) else None
     if not verdict.passed:
         position = verdict.first_failed
-        output, comparison = outcome.outputs[position], verdict.comparisons[position]
+        comparison = verdict.comparisons[position]
         result.status, result.kind = "fail", "values"
         result.message = ("" if len(case.outputs) == 1 else f"output {position}: ") + comparison.describe()
-        if "out" in declaration.takes:
-            marker = np.frombuffer(bytes([poison(case, position)]) * output.itemsize, f"u{output.itemsize}")
-            untouched = int((output.view(marker.dtype)[comparison.wrong] == marker).sum())
-            # One byte can equal the poison by chance, but not in half of the wrong elements.
-            if untouched and (output.itemsize > 1 or 2 * untouched > comparison.wrong.sum()):
-                result.kind = "memory"
-                result.message = f"{untouched} elements never written (or read before written); {result.message}"
     elif unchecked == sum(output.size for output in outcome.outputs):
         result.status, result.message, result.margin = "unchecked", "no element has an agreed value", None
