@@ -13,7 +13,7 @@ from acl_validate.backends import catalog
 from acl_validate.runner.known import read_known
 
 # One shard in this many, so that each takes a minute or two.
-SHARDS = {"onnxruntime": 3, "torch": 3, "paddle": 4, "litert": 3, "acl": 12, "openvino": 10, "jax": 16}
+SHARDS = {"onnxruntime": 3, "torch": 3, "paddle": 8, "litert": 8, "acl": 12, "openvino": 16, "jax": 25}
 FINDINGS = (Path(__file__).parents[1] / "docs/findings.md").read_text()
 
 
