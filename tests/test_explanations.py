@@ -137,6 +137,12 @@ def test_negative_cases_cover_shapes_attributes_and_batch_indices():
     assert all(part in ids for part in ("x3:output_size", "output_size=0x0", "data=batch_past_end+invalid"))
 
 
+def test_any_index_of_a_maximum_passes_in_a_long_narrow_output():
+    runner, position = seeded("max_pool_with_indices", "right/last_of_equals")
+    row = {"x": (2100, 2, 7, 3), "kernel": (5, 3), "stride": 2, "data": "ties"}
+    assert runner.run(make_case("max_pool_with_indices", row), position).status == "pass"
+
+
 def test_a_case_with_no_agreed_value_is_no_pass():
     runner, position = seeded("max_pool", "right/plain")
     result = runner.run(
