@@ -44,7 +44,7 @@ def test_a_sample_passes(cli, tmp_path, name):
 def test_max_pooling_of_minus_infinity_is_a_known_failure_of_onnxruntime(cli):
     arguments = (
         "repro",
-        "max_pool:float32:NCHW:x=3x1x4x4:kernel=2x2:stride=2x2:data=neg_inf",
+        "max_pool:float32:NCHW:x=1x2x1x131:kernel=4x2:stride=4x3:pads=3,3x0,1:data=neg_inf",
         "--backend",
         "onnxruntime",
     )
