@@ -1,5 +1,6 @@
 """Whatever a kernel does to its process costs one case."""
 
+import functools
 import signal
 import subprocess
 import sys
@@ -65,7 +66,9 @@ def test_no_process_outlives_the_run(tmp_path, how, workers):
     write_backend(tmp_path, KERNEL.format("os.fork(); open('stuck', 'w').close(); time.sleep(600)"))
     cases = write_cases(tmp_path, "add,float32,2,2")
     command = [sys.executable, "-m", "acl_validate", "run", "--backend", "mine.py", "--cases", cases, "-n", workers]
-    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL) as run:
+    # A background job inherits an ignored SIGINT, which a terminal's would not.
+    as_in_a_terminal = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL, preexec_fn=as_in_a_terminal) as run:
         while not (tmp_path / "stuck").exists():
             assert run.poll() is None
             time.sleep(0.05)

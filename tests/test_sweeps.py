@@ -18,9 +18,11 @@ calls = []
 def drastic():
     calls.append(1)
     if len(calls) == 30 and os.path.exists(flag := os.path.join(os.path.dirname(__file__), "drastic")):
-        statement = open(flag).read()
-        os.remove(flag)
-        exec(statement)
+        try:
+            os.rename(flag, flag + ".taken")
+        except FileNotFoundError:  # another worker got there first
+            return
+        exec(open(flag + ".taken").read())
 """
 )
 COMMAND = [sys.executable, "-P", "-m", "acl_validate"]
