@@ -1,6 +1,7 @@
 """What must hold of every operator's precommit suite."""
 
 import functools
+import importlib.util
 import itertools
 
 import numpy as np
@@ -39,7 +40,7 @@ def test_ids_parse_back(op):
 
 def test_definition_and_bound_are_described(op):
     fixture = find_fixture(op)
-    assert op != family_of(op)
+    assert importlib.util.find_spec(f"acl_validate.reference.{op}") is None, "a module would hide this reference"
     assert fixture.reference.__doc__
     assert fixture.bound is None or fixture.bound.__doc__
 
