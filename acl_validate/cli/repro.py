@@ -59,8 +59,7 @@ def main(args: argparse.Namespace) -> int:
                     more.append(one_line(f"saved in {args.save}"))
                 elif result.values is None:
                     more.append("the values are too many to print; --save FILE.npz keeps them")
-            sources = [word for file in settings.cases for word in ("--cases", file)] if trial.case.captures else []
-            print(describe(result, settings.repro_args() + sources, more))
+            print(describe(result, settings.repro_args(captures=bool(trial.case.captures)), more))
     if "internal" in statuses:
         return 3
     return 1 if statuses - {"pass", "known", "unsupported", "unchecked"} else 0 if statuses & {"pass", "known"} else 5

@@ -74,8 +74,6 @@ class Run:
     def _header(self, selection: Selection, *, stock: bool) -> Header:
         settings = self.settings
         files = {name: [Path(file).name for file in getattr(settings, name)] for name in ("cases", "model", "ops")}
-        # Only the case file says where an input from a file is.
-        sources = [word for file in settings.cases for word in ("--cases", file)] if self.captures else []
         assert self.runner.known is not None
         return Header(
             versions={"acl_validate": __version__, "python": platform.python_version(), "numpy": np.__version__},
@@ -84,7 +82,7 @@ class Run:
             seed=settings.seed,
             selection=asdict(selection) | files,
             backend=self.runner.target.manifest.to_json(),
-            repro_args=settings.repro_args() + sources,
+            repro_args=settings.repro_args(captures=bool(self.captures)),
             planned=self.plan.planned,
             plan=self.plan.digest,
             shard=settings.shard_numbers,

@@ -101,14 +101,16 @@ class Settings:
             return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         return int(self.workers)
 
-    def repro_args(self) -> list[str]:
+    def repro_args(self, *, captures: bool = False) -> list[str]:
         """What `repro` needs besides a case's id to run it as this run did."""
         arguments = ["--backend", self.backend]
         if self.seed or self.configured_seed:
             arguments += [f"--seed={self.seed}"] if self.seed < 0 else ["--seed", str(self.seed)]
         if self.timeout != DEFAULT_TIMEOUT:
             arguments += ["--timeout", f"{self.timeout:g}"]
-        return arguments + [word for file in self.ops for word in ("--ops", file)] + ["--no-known"] * self.no_known
+        arguments += [word for file in self.ops for word in ("--ops", file)] + ["--no-known"] * self.no_known
+        # Only the case file says where an input from a file is.
+        return arguments + [word for file in self.cases if captures for word in ("--cases", file)]
 
 
 _FIELDS = {field.name: field for field in fields(Settings)}
