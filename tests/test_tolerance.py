@@ -5,6 +5,8 @@ import pytest
 
 from acl_validate import Absolute, Exact, Relative, Ulp, UsageError
 from acl_validate.core.dtypes import DTYPES
+from acl_validate.runner.trial import Trial
+from acl_validate.signatures.cases import parse_id
 from acl_validate.tolerance import Expected, Precision, summation
 from acl_validate.tolerance.compare import compare
 from acl_validate.tolerance.rules import Encoding
@@ -66,6 +68,18 @@ def test_integers_do_not_pass_through_float64(policy):
 def test_float16_is_flushed_only_when_declared():
     assert not judged([0], [2.0**-20], dtype="float16").passed
     assert judged([0], [2.0**-20], dtype="float16", flush=True).passed
+
+
+def test_a_maximum_may_hand_on_a_subnormal_that_it_took_for_zero():
+    tiny = 2.0**-130
+    inputs = {"x": np.float32([-tiny, -tiny, tiny]), "y": np.float32([tiny, 1, -1])}
+    trial = Trial(parse_id("maximum:float32:NCHW:x=3:y=3:data=extremes"), inputs=inputs)
+
+    def passes(*got):
+        return trial.judge_as([np.float32(got)], Precision(DTYPES["float32"])).passed
+
+    assert passes(tiny, 1, tiny) and passes(0, 1, 0) and passes(-tiny, 1, tiny)
+    assert not passes(3 * tiny, 1, tiny) and not passes(tiny, -tiny, tiny) and not passes(tiny, 1, -1)
 
 
 def test_bfloat16_is_rounded_once():

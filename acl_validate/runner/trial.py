@@ -119,11 +119,18 @@ class Trial:
 
     def _flushed(self, position: int, precision: Precision) -> Iterator[Expected]:
         """The result if subnormal inputs are taken for zero."""
-        inputs, changed = dict(self.inputs), False
+        inputs, taken = dict(self.inputs), []
         for name, values in self._floats().items():
             dtype = self.case.inputs[name].dtype
             subnormal = (values != 0) & (np.abs(values) < dtype.tiny)
             if precision.flushes(dtype) and subnormal.any():
-                inputs[name], changed = np.where(subnormal, values * 0, values).astype(dtype.storage), True
-        if changed:
-            yield self.fixture.expect(self.case, inputs, precision)[position]
+                inputs[name] = np.where(subnormal, values * 0, values).astype(dtype.storage)
+                taken.append(values[subnormal])
+        if taken:
+            flushed = self.fixture.expect(self.case, inputs, precision)[position]
+            yield flushed
+            # A kernel that selects by comparing hands on the bits of an input that it took for zero.
+            zeros = np.concatenate(taken)
+            yield Expected(
+                flushed.value, accepts=lambda outputs: (flushed.value == 0) & np.isin(widen(outputs[position]), zeros)
+            )
