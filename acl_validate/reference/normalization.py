@@ -8,8 +8,7 @@ import numpy as np
 from acl_validate.core.dtypes import Array
 from acl_validate.core.shapes import Shape
 from acl_validate.reference.activations import activate
-
-_CACHED = 1 << 15  # elements that stay in the cache through several passes
+from acl_validate.reference.row_blocks import in_blocks
 
 # What a row is divided by, for each place that epsilon can have; s is its variance or its sum of squares.
 DIVISORS: dict[str, Callable[[Array, float], Array]] = {
@@ -58,18 +57,15 @@ def layer_norm(x: Array, scale: Array | None, bias: Array | None, axis: int, eps
     The variance divides by n, not n - 1. scale and bias broadcast to x. A NaN or an infinity makes its row NaN.
     """
     length = math.prod(x.shape[axis:])
-    rows = x.reshape(-1, length)
-    y, ones, step = np.empty(rows.shape), np.ones(length), _CACHED // length + 1
+    rows, ones = x.reshape(-1, length), np.ones(length)
     scales, biases = (None if v is None else np.broadcast_to(v, x.shape).reshape(rows.shape) for v in (scale, bias))
-    with np.errstate():  # it restores the buffer size
-        if length >= 256:
-            np.setbufsize(256)  # or NumPy copies long rows into its buffers for each broadcast
-        for start in range(0, len(rows), step):
-            at = slice(start, start + step)
-            part = np.subtract(rows[at], (rows[at] @ ones / length)[:, None], out=y[at])
-            part *= 1 / np.sqrt(np.vecdot(part, part) / length + epsilon)[:, None]
-            _affine(part, None if scales is None else scales[at], None if biases is None else biases[at])
-    return y.reshape(x.shape)
+
+    def normalise(at: slice, y: Array) -> None:
+        np.subtract(rows[at], (rows[at] @ ones / length)[:, None], out=y)
+        y *= 1 / np.sqrt(np.vecdot(y, y) / length + epsilon)[:, None]
+        _affine(y, None if scales is None else scales[at], None if biases is None else biases[at])
+
+    return in_blocks(rows, normalise).reshape(x.shape)
 
 
 def rms_norm(x: Array, scale: Array | None, axis: int, epsilon: float) -> Array:

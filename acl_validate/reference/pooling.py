@@ -25,8 +25,9 @@ def _summable(x: Array) -> Array:
 
 
 def _divide(total: Array, count: Array | int, like: Array) -> Array:
+    """A float `total` is overwritten."""
     if like.dtype.kind == "f":
-        return total / np.maximum(count, 1)
+        return np.divide(total, np.maximum(count, 1.0), out=total)
     return truncated_quotient(total, np.asarray(np.maximum(count, 1)).astype(total.dtype)).astype(like.dtype)
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from acl_validate.core.dtypes import Array
+from acl_validate.reference.row_blocks import in_blocks
 
 
 def shifted(x: Array, axis: int, beta: float) -> Array:
@@ -19,10 +20,16 @@ def softmax(x: Array, axis: int, beta: float) -> Array:
     An element of -inf gives 0, and a NaN makes its whole row NaN. A row that holds +inf, or nothing but -inf, has no
     agreed value.
     """
-    # In float64 moderate values need no shift, which saves two passes.
-    y = np.exp(x if beta == 1 and x.min() > -300 and x.max() < 300 else shifted(x, axis, beta))
-    y *= 1 / y.sum(axis, keepdims=True)
-    return y
+    lines = x.swapaxes(axis, -1)
+    rows = lines.reshape(-1, lines.shape[-1])
+
+    def normalise(at: slice, y: Array) -> None:
+        # In float64 moderate values need no shift, which saves two passes.
+        moderate = beta == 1 and rows[at].min() > -300 and rows[at].max() < 300
+        np.exp(rows[at] if moderate else shifted(rows[at], 1, beta), out=y)
+        y *= 1 / y.sum(1, keepdims=True)
+
+    return in_blocks(rows, normalise).reshape(lines.shape).swapaxes(axis, -1)
 
 
 def log_softmax(x: Array, axis: int, beta: float) -> Array:

@@ -9,10 +9,9 @@ from acl_validate.core.dtypes import Array
 
 def weighted(apply: Callable[[Array], Array], x: Array) -> Array:
     """`apply(x)` for a linear map with no negative weight. NaN and infinities reach only where they have weight."""
-    finite = np.isfinite(x)
-    if finite.all():
-        return apply(x)
-    result = apply(np.where(finite, x, 0.0))
+    if np.isfinite(result := apply(x)).all():
+        return result
+    result = apply(np.where(np.isfinite(x), x, 0.0))
     for special, places in ((np.inf, x == np.inf), (-np.inf, x == -np.inf), (np.nan, np.isnan(x))):
         if places.any():
             result = result + np.where(apply(places.astype(np.float64)) > 0, special, 0.0)

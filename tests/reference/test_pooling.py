@@ -194,3 +194,12 @@ def test_pooling_agrees_with_torch(rank):
             pairs.append((reference.l2_pool(x, kernel, stride), theirs("lp_pool", 2, kernel, stride)))
         for found, expected in pairs:
             np.testing.assert_allclose(found, expected.numpy(), rtol=1e-13, atol=1e-14, strict=True)
+
+
+@pytest.mark.parametrize("dtype", ["float64", "int64"])
+def test_a_tensor_of_several_cache_blocks_agrees_with_numpy_s_sliding_windows(dtype):
+    x = np.random.default_rng(0).integers(0, 1000, (3, 7, 120, 131)).astype(dtype)
+    windows = np.lib.stride_tricks.sliding_window_view(x, (3, 2), (2, 3))[:, :, ::2, ::2]
+    np.testing.assert_array_equal(reference.max_pool(x, kernel=(3, 2), stride=2), windows.max((4, 5)), strict=True)
+    means = (windows.sum((4, 5)) / 6).astype(dtype)
+    np.testing.assert_array_equal(reference.avg_pool(x, kernel=(3, 2), stride=2), means, strict=True)

@@ -158,3 +158,14 @@ def test_local_windows():
 def test_bad_arguments_name_their_cause(op, arguments, cause):
     with pytest.raises(InvalidCase, match=cause):
         getattr(reference, op)(np.ones((2, 6, 4)), **arguments)
+
+
+@pytest.mark.parametrize("axis", [0, 1, -1])
+def test_rows_in_several_cache_blocks_agree_with_the_formulas(axis):
+    x = np.random.default_rng(0).normal(size=(40, 7, 300))
+    x[-1] += 500  # only some blocks need softmax's shift
+    powers = np.exp(x - x.max(axis, keepdims=True))
+    close(reference.softmax(x, axis), powers / powers.sum(axis, keepdims=True))
+    axes = tuple(range(axis % 3, 3))
+    standard = (x - x.mean(axes, keepdims=True)) / np.sqrt(x.var(axes, keepdims=True) + 1e-5)
+    close(reference.layer_norm(x, x[0, 0], axis=axis), standard * x[0, 0])
