@@ -12,7 +12,7 @@ from acl_validate.core.dtypes import DTYPES, Array
 from acl_validate.core.errors import UsageError
 from acl_validate.core.policies import Policy
 from acl_validate.runner.trial import Trial, Verdict
-from acl_validate.signatures.attributes import Choice, Flag, Pads, PerAxis, Reals
+from acl_validate.signatures.attributes import Choice, Flag, Pads, PerAxis
 from acl_validate.signatures.cases import make_case, row_of
 from acl_validate.signatures.declaration import Declaration
 from acl_validate.signatures.registry import find_signature
@@ -41,11 +41,9 @@ def neighbours(case: Case) -> Iterator[tuple[str, str, Case]]:
         elif isinstance(kind, PerAxis | Pads):
             others += [value[::-1], value[:1] * len(value), value[-1:] * len(value)]
             others += [tuple(pair[::-1] for pair in value)] if isinstance(kind, Pads) else []
-        # An attribute such as activation_args belongs to the value of the one that it is named after.
-        bare = {f"{name}_args": ()} if isinstance(signature.attributes.get(f"{name}_args"), Reals) else {}
         for other in dict.fromkeys(others):
             if other != value and name in row:
-                changes.append((name, f"{name}={kind.text(other)}", {name: other, **bare}))
+                changes.append((name, f"{name}={kind.text(other)}", signature.change(name, other)))
     changes += [(name, f"{name} left out", {name: None}) for name in case.inputs if signature.inputs[name].optional]
     for name, text, change in changes:
         try:

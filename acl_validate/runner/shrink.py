@@ -9,7 +9,7 @@ from acl_validate.core.case import Case
 from acl_validate.core.errors import UsageError
 from acl_validate.core.shapes import Shape
 from acl_validate.fixtures.fixture import find_fixture
-from acl_validate.signatures.attributes import Pads, PerAxis, Reals
+from acl_validate.signatures.attributes import Pads, PerAxis
 from acl_validate.signatures.cases import make_case, row_of
 from acl_validate.signatures.signature import size
 
@@ -70,10 +70,7 @@ def _plainer(case: Case, row: Row) -> Iterator[Row]:
     yield {"data": case.pattern}
     yield {"layout": "NCHW"}
     yield from ({name: None} for name in case.inputs if signature.inputs[name].optional)
-    for name in case.attrs:
-        yield {name: None} | (
-            {f"{name}_args": None} if isinstance(signature.attributes.get(f"{name}_args"), Reals) else {}
-        )
+    yield from (signature.change(name, None) for name in case.attrs)
 
 
 def _less(length: int) -> list[int]:

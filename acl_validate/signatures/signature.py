@@ -123,6 +123,10 @@ class Signature:
             }
         return self._defaults[axes]
 
+    def change(self, name: str, value: Any) -> dict[str, Any]:
+        """The change to a row that sets one attribute. Its `<name>_args` belong to the old value, and go."""
+        return {name: value} | ({f"{name}_args": None} if f"{name}_args" in self.attributes else {})
+
     def input_dtype(self, name: str, dtype: str, attrs: Mapping[str, Any]) -> str:
         rule = self.inputs[name].dtype
         if callable(rule):
