@@ -13,6 +13,7 @@ from acl_validate.core import strict_json, strict_toml
 from acl_validate.core.case import Capture, Case
 from acl_validate.core.cells import guarded
 from acl_validate.core.errors import UsageError
+from acl_validate.core.keys import Keys
 from acl_validate.core.limits import DEFAULT_LIMITS, Limits
 from acl_validate.core.output import replacing
 from acl_validate.core.text_files import located, read_json, read_text, read_toml, squashed, with_keys
@@ -30,22 +31,25 @@ _Rows = Callable[[], Iterable[tuple[int, Any]]]
 def read_cases(path: Path, limits: Limits = DEFAULT_LIMITS) -> Iterator[Case]:
     """The file's distinct cases, in order. The whole file is checked before this returns."""
     path = Path(path)
-    # Ids take a tenth of the memory of cases, which matters at 100,000 rows.
-    labels: dict[str, dict[str, None] | None] = {}
+    # A case takes forty times the memory of its id's text, which matters at 100,000 rows.
+    seen, ids = Keys(), io.BytesIO()
+    labels: dict[str, dict[str, None]] = {}
     captures: dict[str, Mapping[str, Capture]] = {}
     for case in _cases(path, limits):
-        names = labels.setdefault(case.id, None) or {}
+        if seen.add(case.id):
+            ids.write(f"{case.id}\n".encode())
         if case.label:
-            names[case.label], labels[case.id] = None, names
+            labels.setdefault(case.id, {})[case.label] = None
         if case.captures:
             captures.setdefault(case.id, case.captures)
-    if not labels:
+    if not seen:
         raise UsageError(f"{path}: it has no cases")
+    ids.seek(0)
     return (
-        replace(parse_id(key), label=", ".join(names or ()), captures=captures.get(key, {}))
-        if names or key in captures
-        else parse_id(key)
-        for key, names in labels.items()
+        replace(case, label=", ".join(labels.get(case.id, ())), captures=captures.get(case.id, {}))
+        if case.id in labels or case.id in captures
+        else case
+        for case in (parse_id(line.decode()) for line in ids)
     )
 
 

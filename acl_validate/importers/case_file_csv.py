@@ -1,7 +1,6 @@
 """Finding the header and the rows in a table as a spreadsheet or a person saved it."""
 
 import csv
-import io
 import re
 from collections.abc import Iterator, Sequence
 from itertools import count, islice
@@ -95,7 +94,7 @@ class Table:
 def _lines(text: str) -> Iterator[str]:
     """A comment is emptied before the reader can meet a quote in it, unless it lies inside a quoted cell."""
     quoted = False
-    for line in io.StringIO(text):
+    for line in (match[0] for match in re.finditer(r".*\n|.+", text)):  # StringIO would copy it at 4 bytes a letter
         if not quoted and line.lstrip().startswith("#"):
             yield "\n"
         else:

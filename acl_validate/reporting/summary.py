@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from acl_validate.core import strict_json
+from acl_validate.core.keys import Keys
 from acl_validate.core.result import FAILURES, Header, Result
 from acl_validate.reporting.groups import Group, Grouper
 from acl_validate.reporting.load import read_findings, read_results
@@ -77,7 +78,7 @@ class Summary:
         summary = cls()
         groupers: dict[object, Grouper] = {}
         entries: dict[str, KnownEntry] = {}
-        seen: set[int] = set()
+        seen = Keys()
         for folder in folders:
             header, results = read_results(folder)
             summary.parts.append(part := Part(Path(folder), header))
@@ -129,7 +130,7 @@ class Summary:
 
     def results(self) -> Iterator[tuple[Header, Result]]:
         """The results that were counted, read again. What a live run has written since is left out."""
-        seen: set[int] = set()
+        seen = Keys()
         for part in self.parts:
             counted = (result for _, result in zip(range(part.found), read_results(part.folder)[1]))
             for result in _unseen(Part(part.folder, part.header), counted, seen):
@@ -155,13 +156,11 @@ def _identity(header: Header) -> object:
     return backend_title(header), str(header.backend.get("target")), header.seed
 
 
-def _unseen(part: Part, results: Iterator[Result], seen: set[int]) -> Iterator[Result]:
+def _unseen(part: Part, results: Iterator[Result], seen: Keys) -> Iterator[Result]:
     identity = _identity(part.header)
     for result in results:
         part.found += 1
-        digest = hash((identity, result.key))
-        if digest in seen:
-            part.repeated += 1
-        else:
-            seen.add(digest)
+        if seen.add((identity, result.key)):
             yield result
+        else:
+            part.repeated += 1

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from acl_validate.core import strict_json
 from acl_validate.core.errors import UsageError
+from acl_validate.core.keys import Keys
 from acl_validate.core.result import Finding, Header
 from acl_validate.reporting.load import FINDINGS, RESULTS, read_results
 
@@ -19,22 +20,6 @@ _DEFAULT_PARENT = Path("reports/runs")
 
 # What must be the same for two attempts to be one run. The plan's digest covers the selection and the kernels.
 _SAME = {"seed": "seed", "shard": "shard", "selection": "selection", "backend": "backend", "plan": "set of cases"}
-
-
-class Keys:
-    """The keys of results, kept as hashes to save memory."""
-
-    def __init__(self) -> None:
-        self._hashes: set[int] = set()
-
-    def add(self, key: tuple[str, str]) -> None:
-        self._hashes.add(hash(key))
-
-    def __contains__(self, key: object) -> bool:
-        return hash(key) in self._hashes
-
-    def __len__(self) -> int:
-        return len(self._hashes)
 
 
 class Store:
