@@ -30,6 +30,12 @@ class SmallGemmDataset(Dataset):
         self._become(_products(_SMALL) + _products(_LONG_SUMS) * LONG_SUM_DATA)
 
 
+def zero_alpha() -> Dataset:
+    """Libraries skip the product when alpha is 0, and must still scale c."""
+    shapes = table("a b c", ((3, 5), (5, 4), (3, 4)), ((17, 9), (9, 33), (33,)))
+    return shapes * make("alpha", [0.0]) * make("beta", [0.25])
+
+
 class LargeGemmDataset(Dataset):
     """The layers of a small transformer, and the classifiers of ResNet-50 and MobileNetV2."""
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 
 from acl_validate.core.dtypes import Array
 
@@ -65,11 +66,10 @@ _cache: dict[Any, Array] = {}
 
 def through_memory(compute: Callable[[Array], Array], x: Array, out: Array, variant: str, key: Any) -> None:
     """Read x and write `compute(x)` to `out` as native code would, with the memory faults named above."""
-    strided = np.lib.stride_tricks.as_strided
     if variant == "assumes_contiguous":
-        x = strided(x, x.shape, np.empty(x.shape, x.dtype).strides)
+        x = as_strided(x, x.shape, np.empty(x.shape, x.dtype).strides)
     elif variant == "assumes_dense_rows" and x.ndim and x.strides[-1] == 2 * x.itemsize:
-        x = strided(x, x.shape, (*x.strides[:-1], x.itemsize))
+        x = as_strided(x, x.shape, (*x.strides[:-1], x.itemsize))
     elif variant == "first_batch_only" and x.ndim > 2:
         x = np.broadcast_to(x[:1], x.shape)
     result = compute(x)
@@ -82,9 +82,16 @@ def through_memory(compute: Callable[[Array], Array], x: Array, out: Array, vari
         flat[:] = flat | values if out.dtype.kind in "iub" else flat * 0 + values
     else:
         flat[:] = values
-    if variant == "writes_past_end" and flat.size % 4 == 3:
-        strided(flat, (flat.size + 1,), flat.strides)[-1] = 0
-    elif variant == "writes_before_start" and flat.size % 16 == 1:
-        strided(flat, (2,), (-flat.itemsize,))[1] = 0
-    elif variant == "uses_input_as_scratch" and x.size > 1000:
+    overrun(flat, variant)
+    if variant == "uses_input_as_scratch" and x.size > 1000:
         x.flat[-1] = x.flat[0]
+
+
+def overrun(flat: Array, variant: str) -> None:
+    """The stores just outside an output."""
+    if variant == "writes_past_end" and flat.size % 4 == 3:
+        as_strided(flat, (flat.size + 1,), flat.strides)[-1] = 0
+    elif variant == "writes_before_start" and flat.size % 16 in (1, 2):
+        as_strided(flat, (2,), (-flat.itemsize,))[1] = 0
+    elif variant == "last_vector_whole" and flat.size > 16:
+        as_strided(flat, (flat.size + -flat.size % 4,), flat.strides)[flat.size :] = flat[-1]

@@ -84,7 +84,10 @@ def squared_difference(x: Array, y: Array, variant: str) -> Array:
     name="quantised",
     dtypes=["qasymm8", "qsymm16"],
     right=["plain", "ties_away", "reciprocal"],
-    faults={"rounding": ["truncates", "wraps"], "attribute": ["y_takes_x_scale", "y_takes_x_zero_point"]},
+    faults={
+        "rounding": ["truncates", "wraps", "difference_in_steps_of_x"],
+        "attribute": ["y_takes_x_scale", "y_takes_x_zero_point", "y_zero_point_ignored"],
+    },
 )
 def quantized(
     x: Array,
@@ -98,9 +101,11 @@ def quantized(
     variant: str,
 ) -> Array:
     left = (x.astype(np.float32) - x_zero_point) * x_scale
-    right = y.astype(np.float32) - (x_zero_point if variant == "y_takes_x_zero_point" else y_zero_point)
-    right = right * (x_scale if variant == "y_takes_x_scale" else y_scale)
-    return a.requantize(np.asarray((left - right) ** 2), out_scale, out_zero_point, x.dtype, variant)
+    y_zero_point = {"y_takes_x_zero_point": x_zero_point, "y_zero_point_ignored": 0}.get(variant, y_zero_point)
+    difference = left - (y.astype(np.float32) - y_zero_point) * (x_scale if variant == "y_takes_x_scale" else y_scale)
+    if variant == "difference_in_steps_of_x":
+        difference = np.rint(difference / x_scale) * x_scale
+    return a.requantize(np.asarray(difference**2), out_scale, out_zero_point, x.dtype, variant)
 
 
 @backend.variants(

@@ -11,7 +11,9 @@ backend = Seeded()
 
 
 @backend.variants(
-    "bitwise_and", dtypes=["uint8", "int32"], faults={"bitwise": ["logical"], "broadcast": loops.BROADCAST_FAULTS}
+    "bitwise_and",
+    dtypes=["uint8", "int32"],
+    faults={"bitwise": ["logical", "logical_in_tail", "lone_y_is_a_condition"], "broadcast": loops.BROADCAST_FAULTS},
 )
 @backend.variants(
     "bitwise_or", dtypes=["int64"], faults={"bitwise": ["logical"], "narrow": ["low_half_only", "in_float64"]}
@@ -20,10 +22,14 @@ backend = Seeded()
     "bitwise_xor", dtypes=["uint16"], faults={"narrow": ["top_bit_lost"], "remainder": loops.REMAINDER_FAULTS}
 )
 def binary(x: Array, y: Array, op: str, variant: str) -> Array:
+    if variant == "lone_y_is_a_condition" and y.size == 1 < x.size:
+        y = -(y != 0).astype(y.dtype)
     x, y = loops.stretch([x, y], variant)
     result = np.asarray(getattr(np, op.replace("bitwise", "logical") if variant == "logical" else op)(x, y))
     if variant in ("low_half_only", "in_float64"):
         result = result.astype(np.int32 if variant == "low_half_only" else np.float64)
+    elif variant == "logical_in_tail" and x.size > 16:
+        result = np.where(loops.in_tail(x, 16), np.logical_and(x, y), result)
     elif variant == "top_bit_lost":
         result = result & 0x7FFF
     return loops.finish(result.astype(x.dtype), variant)

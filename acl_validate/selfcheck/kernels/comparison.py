@@ -35,7 +35,12 @@ _LOOPS = {"broadcast": loops.BROADCAST_FAULTS, "remainder": loops.REMAINDER_FAUL
 @backend.variants(
     "less", name="int32", dtypes=["int32"], faults={"formula": ["by_difference"], "narrow": ["in_float32"]}
 )
-@backend.variants("greater", name="uint8", dtypes=["uint8"], faults={"narrow": ["by_bits"], "bitwise": ["true_is_255"]})
+@backend.variants(
+    "greater",
+    name="uint8",
+    dtypes=["uint8"],
+    faults={"narrow": ["by_bits"], "bitwise": ["true_is_255", "true_is_the_difference"]},
+)
 def compare(x: Array, y: Array, op: str, variant: str) -> Array:
     if variant == "scalar_goes_second" and x.size == 1 < y.size:
         x, y = y, x
@@ -59,6 +64,8 @@ def compare(x: Array, y: Array, op: str, variant: str) -> Array:
             truth = np.where(np.arange(x.size).reshape(x.shape) >= max(x.size // 8 * 8, 16), x > y, x >= y)
         case "true_is_255":
             truth = np.asarray((x > y) * np.uint8(255)).view(bool)
+        case "true_is_the_difference":  # a saturating subtraction
+            truth = np.asarray(np.maximum(x, y) - y).view(bool)
         case _:
             truth = _TESTS[op](x, y)
     return loops.finish(truth, variant)
@@ -69,26 +76,35 @@ def compare(x: Array, y: Array, op: str, variant: str) -> Array:
     name="quantised",
     dtypes=["qasymm8", "qsymm16"],
     right=["plain", "wide"],
-    faults={"attribute": ["compares_codes", "scales_ignored"], "rounding": ["y_rounded_to_x_scale"]},
+    faults={
+        "attribute": ["compares_codes", "scales_ignored", "zero_points_ignored_if_scales_match"],
+        "rounding": ["y_rounded_to_x_scale", "y_truncated_to_x_scale", "y_saturates_at_x_range"],
+    },
 )
 def quantized(
     x: Array, y: Array, x_scale: float, x_zero_point: int, y_scale: float, y_zero_point: int, variant: str
 ) -> Array:
     work: Any = np.float64 if variant == "wide" else np.float32
     left, right = x.astype(work) - x_zero_point, y.astype(work) - y_zero_point
-    if variant == "compares_codes":
+    if variant == "compares_codes" or (variant == "zero_points_ignored_if_scales_match" and x_scale == y_scale):
         return x <= y
-    if variant == "y_rounded_to_x_scale":
-        return left <= np.rint(right * y_scale / x_scale)
+    if variant.endswith("to_x_scale"):
+        return left <= (np.rint if variant == "y_rounded_to_x_scale" else np.trunc)(right * y_scale / x_scale)
+    if variant == "y_saturates_at_x_range":
+        right = np.maximum(right, (np.iinfo(x.dtype).min - x_zero_point) * x_scale / y_scale)
     return left <= right if variant == "scales_ignored" else left * x_scale <= right * y_scale
 
 
 @backend.variants("select", dtypes=["float32", "float16"], faults={"formula": ["blends", "adds_difference"], **_LOOPS})
-@backend.variants("select", name="int64", dtypes=["int64", "bool"], faults={"narrow": ["in_float64"]})
+@backend.variants(
+    "select", name="int64", dtypes=["int64", "bool"], faults={"narrow": ["in_float64"], "bitwise": ["mask_not_widened"]}
+)
 def select(x: Array, y: Array, condition: Array, variant: str) -> Array:
     x, y, condition = loops.stretch([x, y, condition], variant)
     if variant == "blends":
         return x * condition + y * ~condition
+    if variant == "mask_not_widened":
+        return y ^ ((x ^ y) & condition)
     if variant == "adds_difference":
         return np.where(condition & np.isfinite(x - y), y + (x - y), np.where(condition, x, y))
     chosen = np.where(condition, x, y)

@@ -153,13 +153,15 @@ def _to_integer(x: Array, to: str, saturate: bool, variant: str) -> Array:
         "attribute": ["never_saturates", "always_saturates", "infinity_kept"],
         "narrow": ["through_float32", "through_float64", "top_compared_as_float", "half_subnormals_flushed"],
         "nan": ["nan_saturates", "nan_is_false"],
-        "bitwise": ["bool_from_low_byte", "bool_by_truncation"],
+        "bitwise": ["bool_from_low_byte", "bool_by_truncation", "bool_by_any_bit"],
     },
 )
 def cast(x: Array, to: str, saturate: bool, variant: str) -> Array:
     if to == "bool":
         if variant == "nan_is_false":
             return (x > 0) | (x < 0)
+        if variant == "bool_by_any_bit":  # -0 has one
+            return np.array(x).view(f"u{x.itemsize}") != 0
         low_byte = variant == "bool_from_low_byte" and x.dtype.kind in "iu"
         v = x.astype(np.uint8 if low_byte else np.float64)
         return (np.trunc(v) if variant == "bool_by_truncation" else v) != 0

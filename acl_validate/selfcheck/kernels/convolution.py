@@ -84,6 +84,7 @@ _FAULTS = {
     "broadcast": ["bias_of_first_group", "multiplier_shares_bias", "bias_lost_in_later_batches"],
     "narrow": p.NARROW,
     "nan": p.NAN,
+    "formula": p.FORMULA,
     "activation": [*p.ACTIVATION, "lost_when_depthwise", "lost_when_pointwise"],
 }
 _HALF: dict[str, Any] = {"right": ["plain", "stored_before_bias"], "faults": {"narrow": ["half_accumulator"]}}

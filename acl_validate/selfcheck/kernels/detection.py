@@ -257,7 +257,7 @@ _SUPPRESSION_FAULTS = {
     "attribute": ["keep_equal_ignored", "corners_not_ordered", "limit_before_suppression"],
     "formula": ["over_smaller_area", "epsilon_in_union"],
     "nan": ["empty_pair_suppresses"],
-    "start": ["scores_start_at_zero"],
+    "start": ["scores_start_at_zero", "scores_start_at_minus_1"],
     "narrow": ["scores_in_half"],
     "remainder": ["only_last_32_kept_are_tested", "blocks_of_64_apart"],
     "output": ["pads_with_zero"],
@@ -288,7 +288,7 @@ def non_max_suppression(
         (x1, x2), (y1, y2) = np.sort((x1, x2), 0), np.sort((y1, y2), 0)
     one, limit = kind(variant == "sizes_plus_one"), kind(iou_threshold)
     area = (x2 - x1 + one) * (y2 - y1 + one)
-    floor = max(score_threshold, 0) if variant == "scores_start_at_zero" else score_threshold
+    floor = max(score_threshold, {"scores_start_at_zero": 0, "scores_start_at_minus_1": -1}.get(variant, -math.inf))
     passing = scores >= floor if keep_equal and variant != "keep_equal_ignored" else scores > floor
     keys = (scores.astype(np.float16) if variant == "scores_in_half" else scores).tolist()
     side = -1 if variant == "last_of_equals" else 1

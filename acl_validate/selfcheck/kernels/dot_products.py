@@ -17,6 +17,7 @@ NARROW = (
 )
 REMAINDERS = ("drops_last_term", "drops_last_of_long_odd_sum", "last_row_past_64_repeated", "corner_tile_without_bias")
 NAN = ("nan_times_anything_is_zero", "nan_lost_in_last_term", "infinity_saturates")
+FORMULA = ("pairs_by_sums", "fused_sigmoid_overflows")
 ACTIVATION = ("activation_before_bias", "relu6_is_relu", "activation_lost_in_tail", "clamp_has_no_floor")
 ROUNDING = ("truncates", "half_up_then_truncates", "wraps", "narrow_range", "fixed_point", "short_multiplier")
 
@@ -33,6 +34,12 @@ _ACTIVATIONS: dict[str, Callable[..., Array]] = {
 }
 FUSES = {"activation": list(_ACTIVATIONS)}
 CLAMPS = {"activation": ["none", "relu", "relu6", "clamp"]}
+
+
+def _paired(left: Array, right: Array) -> Array:
+    """Winograd's inner product, with half the multiplications. It cancels when the operands differ in size."""
+    a0, a1, b0, b1 = (v[..., start::2] for v in (left[..., :, None, :], right.mT[..., None, :, :]) for start in (0, 1))
+    return ((a0 + b1) * (a1 + b0)).sum(-1) - (a0 * a1).sum(-1) - (b0 * b1).sum(-1)
 
 
 def dot(left: Array, right: Array, bias: Array | None, variant: str) -> Array:
@@ -62,7 +69,7 @@ def dot(left: Array, right: Array, bias: Array | None, variant: str) -> Array:
         if variant == "bias_first":
             return a.add_up(np.concatenate((np.broadcast_to(addend, terms.shape[:-1])[..., None], terms), -1), variant)
         return a.add_up(terms, variant) + addend
-    sums = left @ right
+    sums = _paired(left, right) if variant == "pairs_by_sums" and small and depth % 2 == 0 else left @ right
     rows, columns = sums.shape[-2:]
     if variant == "stored_before_bias":
         sums = sums.astype(storage).astype(work)
@@ -82,6 +89,8 @@ def activate(v: Array, activation: str, arguments: Any, variant: str) -> Array:
     """The result of `dot`, activated."""
     if variant == "activation_before_bias":
         return _ACTIVATIONS[activation](v[0], *arguments) + v[1]
+    if variant == "fused_sigmoid_overflows" and activation == "sigmoid":
+        return np.exp(v) / (1 + np.exp(v))
     if variant == "relu6_is_relu" and activation == "relu6":
         activation = "relu"
     elif variant == "clamp_has_no_floor" and activation == "clamp":

@@ -9,6 +9,7 @@ import numpy as np
 from acl_validate.core.dtypes import Array
 from acl_validate.selfcheck.kernels import Seeded
 from acl_validate.selfcheck.kernels import arithmetic as a
+from acl_validate.selfcheck.kernels import elementwise_loops as loops
 
 backend = Seeded()
 
@@ -57,16 +58,14 @@ _CHANGED: dict[str, dict[str, Callable[..., Array]]] = {
     "elu_alpha_ignored": {"elu": lambda v, alpha: np.maximum(v, 0) + np.expm1(np.minimum(v, 0))},
     "relu_by_mask": {"relu": lambda v: v * (v > 0)},
     "clamp_loses_nan_in_tail": {
-        "clamp": lambda v, low, high: np.where(_in_tail(v, 8), np.fmin(np.fmax(v, low), high), np.clip(v, low, high))
+        "clamp": lambda v, low, high: np.where(
+            loops.in_tail(v, 8), np.fmin(np.fmax(v, low), high), np.clip(v, low, high)
+        )
     },
 }
 
 
-def _in_tail(v: Array, lanes: int) -> Array:
-    return np.arange(v.size).reshape(v.shape) >= v.size // lanes * lanes
-
-
-def line_up(x: Array, y: Array, axis: int, variant: str) -> list[Array]:
+def _line_up(x: Array, y: Array, axis: int, variant: str) -> list[Array]:
     """Both operands at the result's shape."""
     small, large = (x, y) if x.ndim < y.ndim else (y, x)
     swapped = small is x
@@ -106,7 +105,7 @@ def floats(x: Array, y: Array, axis: int, activation: str, activation_args: Any,
     work: Any = (
         np.float32 if variant == "in_float32" else np.float64 if variant in ("wide", "store_truncates") else dtype
     )
-    x, y = (operand.astype(np.float32 if work == "bfloat16" else work) for operand in line_up(x, y, axis, variant))
+    x, y = (operand.astype(np.float32 if work == "bfloat16" else work) for operand in _line_up(x, y, axis, variant))
     if variant in ("reciprocal", "rough_reciprocal"):
         v = x * (1 / y if variant == "reciprocal" else a.keep_bits(np.asarray(1 / y), 20))
     elif variant == "by_difference":
@@ -115,7 +114,7 @@ def floats(x: Array, y: Array, axis: int, activation: str, activation_args: Any,
         v = np.where(x > y, x, y)
     else:
         v = (
-            np.where(_in_tail(x, 4), np.fmax(x, y), np.maximum(x, y))
+            np.where(loops.in_tail(x, 4), np.fmax(x, y), np.maximum(x, y))
             if variant == "nan_lost_in_tail"
             else _OPERATIONS[op](x, y)
         )
@@ -132,7 +131,7 @@ def floats(x: Array, y: Array, axis: int, activation: str, activation_args: Any,
     ):
         result = v
     elif variant == "lost_in_long_tail" and activation == "relu" and v.size > 64:
-        result = np.where(_in_tail(v, 16), v, result)
+        result = np.where(loops.in_tail(v, 16), v, result)
     return np.asarray(a.keep_bits(result, 10) if variant == "store_truncates" else result).astype(dtype)
 
 

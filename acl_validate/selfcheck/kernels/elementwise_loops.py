@@ -19,8 +19,15 @@ def stretch(operands: list[Array], variant: str) -> list[Array]:
             operand = operand[:, None]
         elif variant == "one_batch_of_a_smaller_operand" and operand.ndim == 4 and operand.shape != shape:
             operand = operand[:1]
+        elif variant == "only_one_side_stretches" and len({o.shape for o in operands} - {shape}) > 1 and stretched:
+            operand = np.resize(operand, shape)
         stretched.append(np.broadcast_to(operand, shape))
     return stretched
+
+
+def in_tail(v: Array, lanes: int) -> Array:
+    """True for the elements that whole vectors leave over."""
+    return np.arange(v.size).reshape(v.shape) >= v.size // lanes * lanes
 
 
 def finish(result: Array, variant: str) -> Array:

@@ -5,7 +5,7 @@ import numpy as np
 from acl_validate.core.dtypes import Array
 from acl_validate.selfcheck.kernels import Seeded
 from acl_validate.selfcheck.kernels import arithmetic as a
-from acl_validate.selfcheck.kernels.elementwise import line_up
+from acl_validate.selfcheck.kernels import elementwise_loops as loops
 
 backend = Seeded()
 
@@ -39,7 +39,7 @@ def logical_not(x: Array, variant: str) -> Array:
 
 
 @backend.variants(
-    "logical_and", dtypes=["uint8"], faults={"bitwise": ["bits_then_test"], "broadcast": ["repeats_flat"]}
+    "logical_and", dtypes=["uint8"], faults={"bitwise": ["bits_then_test"], "broadcast": loops.BROADCAST_FAULTS}
 )
 @backend.variants("logical_or", dtypes=["uint8"], faults={"bitwise": ["sum_then_test"], "broadcast": ["repeats_flat"]})
 @backend.variants(
@@ -48,7 +48,7 @@ def logical_not(x: Array, variant: str) -> Array:
     faults={"bitwise": ["bits_then_test"], "broadcast": ["only_one_side_stretches"]},
 )
 def binary(x: Array, y: Array, op: str, variant: str) -> Array:
-    x, y = line_up(x, y, -1, variant)
+    x, y = loops.stretch([x, y], variant)
     if variant in ("bits_then_test", "sum_then_test"):
         return _store((x + y if variant == "sum_then_test" else _BITS[op](x, y)) != 0, x, variant)
     return _store(_BITS[op](_truth(x, variant), _truth(y, variant)), x, variant)

@@ -101,7 +101,13 @@ def quantized_matmul(
     only=p.FUSES,
     right=["plain", "scales_a_first", "scales_b_first", "bias_first"],
     faults={
-        "attribute": ["alpha_scales_c_too", "beta_is_one_for_a_row", "square_b_not_transposed"],
+        "attribute": [
+            "alpha_scales_c_too",
+            "beta_is_one_for_a_row",
+            "square_b_not_transposed",
+            "zero_alpha_leaves_c_unscaled",
+        ],
+        "formula": ["beta_over_alpha", *p.FORMULA],
         "nan": ["reads_c_under_zero_beta"],
         "broadcast": ["column_read_as_row"],
         "narrow": ["ten_bit_inputs", "bfloat16_bias"],
@@ -129,10 +135,14 @@ def gemm(
     c = np.asarray(0 if c is None else c, a.dtype)
     if variant == "column_read_as_row" and c.shape == (len(left), 1):
         c = np.asarray(np.resize(c, right.shape[1]))
-    elif variant == "beta_is_one_for_a_row" and c.ndim == 1 and beta:
+    elif (variant == "beta_is_one_for_a_row" and c.ndim == 1 and beta) or (
+        variant == "zero_alpha_leaves_c_unscaled" and alpha == 0
+    ):
         beta = 1
     if variant == "in_halves":
         total = alpha * (left @ right).astype(a.dtype) + beta * c
+    elif variant == "beta_over_alpha":  # c starts the accumulator, which alpha then scales
+        total = alpha * (left @ right + np.float32(beta) / np.float32(alpha) * c)
     elif variant in ("plain", "alpha_scales_c_too"):
         total = alpha * (left @ right) + beta * c.astype(np.float32) * (1 if variant == "plain" else alpha)
     else:

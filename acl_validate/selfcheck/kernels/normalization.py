@@ -41,6 +41,8 @@ def _moments(rows: Array, variant: str) -> tuple[Array, Array]:
         squares[:, :1] += -length % 8 * mean * mean
     unbiased = variant == "n_minus_1" or (variant == "n_minus_1_from_512" and length >= 512)
     variance = lanes.total(squares, variant) / max(length - unbiased, 1)
+    if variant == "last_row_takes_statistics_before" and len(rows) > 16 and len(rows) % 4 == 1:
+        variance[-1] = variance[-2]
     return mean, variance
 
 
@@ -83,7 +85,7 @@ _FAULTS = {
     "window": ["n_minus_1", "n_minus_1_from_512", "padding_in_variance"],
     "attribute": _EPSILONS,
     "narrow": [*lanes.TEN_BITS, "sums_in_float16", "root_to_14_bits"],
-    "remainder": lanes.DROPS,
+    "remainder": [*lanes.DROPS, "last_row_takes_statistics_before"],
     "nan": ["statistics_skip_nan", "last_nan_skipped"],
 }
 _AFFINE = {"broadcast": ["bias_needs_scale", "bias_before_scale", "scale_tail_repeated"]}

@@ -6,7 +6,9 @@ import numpy as np
 
 from acl_validate.core.dtypes import Array
 from acl_validate.selfcheck.kernels import Seeded
+from acl_validate.selfcheck.kernels import arithmetic as a
 from acl_validate.selfcheck.kernels import dot_products as p
+from acl_validate.selfcheck.kernels import moving as m
 
 backend = Seeded()
 
@@ -16,6 +18,10 @@ def _sums(x: Array, h: Array, weights: Array, recurrent: Array, bias: Array | No
         recurrent = recurrent.T
     elif variant == "state_of_first_row":
         h = np.broadcast_to(h[:1], h.shape)
+    elif variant == "state_without_size_skipped":  # meant for the zeros of the first step
+        h = np.where(abs(h).max(1, keepdims=True) > 0, h, 0)
+    elif variant == "bias_runs_down_columns" and bias is not None and len(x) == len(bias):
+        bias = bias[:, None]
     if variant == "two_products":
         return p.dot(x, weights.T, bias, variant).astype(x.dtype) + p.dot(h, recurrent.T, None, variant).astype(x.dtype)
     return p.dot(np.hstack((h, x)), np.hstack((recurrent, weights)).T, bias, variant)
@@ -31,7 +37,8 @@ def _sums(x: Array, h: Array, weights: Array, recurrent: Array, bias: Array | No
         "narrow": ["ten_bit_inputs", "bfloat16_bias", "half_accumulator"],
         "remainder": ["drops_last_term", "last_row_past_64_repeated", "corner_tile_without_bias"],
         "activation": p.ACTIVATION,
-        "nan": ["nan_lost_in_last_term"],
+        "nan": ["nan_lost_in_last_term", "state_without_size_skipped"],
+        "broadcast": ["bias_runs_down_columns"],
     },
 )
 def rnn_cell(
@@ -48,21 +55,51 @@ def rnn_cell(
     return p.activate(sums, activation, activation_args, variant).astype(x.dtype)
 
 
+_MEMORY_FAULTS = m.MEMORY_FAULTS | {"strides": a.STRIDE_FAULTS[:2]}  # a matrix has no batch axis
+
+
+@backend.variants("rnn_cell", name="into", dtypes=["float32"], strided=True, faults=_MEMORY_FAULTS)
+def rnn_cell_into(x: Array, h: Array, weights: Array, recurrent_weights: Array, out: Array, variant: str) -> None:
+    def compute(weights: Array) -> Array:
+        return rnn_cell(x, h, weights, recurrent_weights, None, "tanh", (), "plain")
+
+    a.through_memory(compute, weights, out, variant, "rnn_cell")
+
+
+def _tanh(v: Array, variant: str) -> Array:
+    return np.tanh(np.fmin(v, 10) if variant == "tanh_clamp_drops_nan" else v)
+
+
 def _sigmoid(v: Array, variant: str) -> Array:
     if variant == "sigmoid_overflows":
         return np.exp(v) / (1 + np.exp(v))
     if variant == "sigmoid_flat_past_8":
         v = np.clip(v, -8, 8)
+    elif variant == "sigmoid_clamp_drops_nan":
+        v = np.fmax(v, -80)
     return np.tanh(v / 2) / 2 + 0.5 if variant == "sigmoid_by_tanh" else 1 / (1 + np.exp(-v))
+
+
+def _clipped(cell: Array, limit: float, variant: str) -> Array:
+    if not limit:
+        return cell
+    if variant == "clip_ignores_nan_top_first":
+        return np.fmax(np.fmin(cell, limit), -limit)
+    return np.fmin(np.fmax(cell, -limit), limit) if variant == "clip_ignores_nan" else np.clip(cell, -limit, limit)
 
 
 @backend.variants(
     "lstm_cell",
     dtypes=["float32", "float16"],
-    right=["plain", "two_products", "sigmoid_by_tanh"],
+    right=["plain", "two_products", "sigmoid_by_tanh", "clip_ignores_nan", "clip_ignores_nan_top_first"],
     faults={
-        "formula": ["sigmoid_overflows", "sigmoid_flat_past_8", "output_peeps_at_old_cell", "clips_after_h"],
-        "attribute": ["always_ifgo", "couples_the_other_gate", "peepholes_swapped"],
+        "formula": [
+            *("sigmoid_overflows", "sigmoid_flat_past_8", "tanh_of_cell_overflows"),
+            *("output_peeps_at_old_cell", "clips_after_h"),
+        ],
+        "nan": ["tanh_clamp_drops_nan", "sigmoid_clamp_drops_nan", "state_without_size_skipped"],
+        "broadcast": ["cell_of_first_row", "one_peephole_for_all_units"],
+        "attribute": ["always_ifgo", "couples_the_other_gate", "peepholes_swapped", "clips_at_3_by_default"],
         "narrow": ["ten_bit_inputs", "bfloat16_bias", "half_cell"],
         "remainder": ["drops_last_term", "tail_cell_kept"],
     },
@@ -83,18 +120,22 @@ def lstm_cell(
 ) -> tuple[Array, Array]:
     sums = _sums(x, h, weights, recurrent_weights, bias, variant).reshape(len(x), 4, -1)
     i, f, g, o = (sums[:, ("ifgo" if variant == "always_ifgo" else gates).index(name)] for name in "ifgo")
-    old = c.astype(np.float16) if variant == "half_cell" else c
+    old = c.astype(np.float16) if variant == "half_cell" else c[:1] if variant == "cell_of_first_row" else c
     if peephole is not None:
+        peephole = peephole[:, :1] if variant == "one_peephole_for_all_units" else peephole
         rows = peephole[1::-1] if variant == "peepholes_swapped" else peephole
         i, f = i + rows[0] * old, f + rows[1] * old
     i, f = _sigmoid(i, variant), _sigmoid(f, variant)
     if coupled != "none":
         i, f = (1 - f, f) if (coupled == "input") != (variant == "couples_the_other_gate") else (i, 1 - i)
-    free = f * old + i * np.tanh(g)
-    cell = np.clip(free, -cell_clip, cell_clip) if cell_clip else free
+    free = f * old + i * _tanh(g, variant)
+    cell = _clipped(free, cell_clip or 3 * (variant == "clips_at_3_by_default"), variant)
     if variant == "tail_cell_kept" and c.shape[1] > 32 and c.shape[1] % 8:
         cell[:, -1] = c[:, -1]
     if peephole is not None:
         o = o + peephole[2] * (old if variant == "output_peeps_at_old_cell" else cell)
-    y = _sigmoid(o, variant) * np.tanh(free if variant == "clips_after_h" else cell)
+    squashed = _tanh(free if variant == "clips_after_h" else cell, variant)
+    if variant == "tanh_of_cell_overflows":
+        squashed = np.expm1(2 * cell) / (np.expm1(2 * cell) + 2)
+    y = _sigmoid(o, variant) * squashed
     return (y if projection is None else p.dot(y, projection.T, None, "plain")).astype(x.dtype), cell.astype(x.dtype)

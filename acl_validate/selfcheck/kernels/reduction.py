@@ -31,8 +31,12 @@ _SUM_FAULTS = {
     "remainder": [*lanes.DROPS, "last_column_repeated"],
     "nan": ["skips_nan", "skips_last_nan", "infinity_clamped"],
     "attribute": ["axes_taken_as_last", "separate_axes_merged"],
+    "formula": ["compensation_spoils_infinity"],
 }
-_MEAN_FAULTS = _SUM_FAULTS | {"window": ["divides_by_one_axis", "divides_by_padded_length", "half_reciprocal"]}
+_MEAN_FAULTS = _SUM_FAULTS | {
+    "formula": ["first_taken_off"],
+    "window": ["divides_by_one_axis", "divides_by_padded_length", "half_reciprocal"],
+}
 _ORDERS = ["plain", *a.SUM_ORDERS]
 _HALVES = ["float16", "bfloat16"]
 _INTEGERS = ["int32", "uint8", "int8", "int64"]
@@ -66,7 +70,12 @@ def add_up(x: Array, axes: Any, keepdims: bool, op: str, variant: str) -> Array:
         terms = terms.clip(-1e18, 1e18)
     elif variant == "scales_first":
         terms, count = terms * (1 / count), 1
-    total = lanes.total(terms * terms if op == "reduce_sum_square" else terms, variant)
+    terms = terms * terms if op == "reduce_sum_square" else terms
+    total = lanes.total(terms, variant)
+    if variant == "compensation_spoils_infinity":  # as in Kahan's sum, where inf - inf is the correction
+        total = total + (total - total)
+    elif variant == "first_taken_off":  # meant for a large mean, it magnifies a large first element instead
+        total = lanes.total(terms - terms[:, :1], variant) + terms[:, :1] * count
     if variant == "last_column_repeated" and len(total) > 64 and len(total) % 8:
         total[-1] = total[-2]
     if op == "reduce_mean" and x.dtype.kind in "iu":

@@ -59,6 +59,8 @@ def _interpolate(x: Array, axis: int, places: Array, fill: float | None, variant
     if variant == "right_nan_skipped":
         right = np.where(np.isnan(right), left, right)
     mixed = left + (right - left) * weight if variant == "lerp" else left * (1 - weight) + right * weight
+    if variant == "clamp_drops_nan":  # meant to keep rounding from leaving the pixels' range
+        mixed = np.fmin(mixed, np.fmax(left, right))
     return np.moveaxis(np.trunc(mixed) if variant == "rounds_each_axis" else mixed, -1, axis)
 
 
@@ -79,7 +81,8 @@ def _average(x: Array, axis: int, out: int, area: str, variant: str) -> Array:
         pixels = start.astype(np.intp) + np.arange(size // out + 2)
         weights = np.maximum(np.minimum(end, pixels + 1) - np.maximum(start, pixels), 0).astype(x.dtype)
     terms = np.where(weights > 0, np.moveaxis(x, axis, -1).take(pixels, -1, mode="clip") * weights, 0)
-    return np.moveaxis(terms.sum(-1) / weights.sum(-1), -1, axis)
+    total = np.nansum(terms, -1) if variant == "area_skips_nan" else terms.sum(-1)
+    return np.moveaxis(total / weights.sum(-1), -1, axis)
 
 
 def _resample(x: Array, output_size: Any, scales: Any, fill: float | None, variant: str, **rules: str) -> Array:
@@ -107,7 +110,7 @@ _FAULTS = {
     "attribute": ["ties_ignored", "scales_ignored", "symmetric_ignored", "border_value_ignored"],
     "narrow": ["half_ratio", "positions_of_8_bits", "ten_bit_weights"],
     "remainder": ["fast_double_is_asymmetric", "last_column_repeated", "last_channel_repeated"],
-    "nan": ["right_nan_skipped"],
+    "nan": ["right_nan_skipped", "clamp_drops_nan", "area_skips_nan"],
 }
 _RIGHT = ["plain", "divides", "lerp", "wide", "inner_axis_first"]
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from acl_validate.core.dtypes import DTYPES, Array
 from acl_validate.selfcheck.kernels import Seeded
+from acl_validate.selfcheck.kernels import arithmetic as a
 from acl_validate.selfcheck.kernels import moving as m
 
 backend = Seeded()
@@ -15,6 +16,7 @@ _RANGE_FAULTS = {
     "window": ["includes_stop", "count_rounds_down", "spread_to_stop"],
     "remainder": [*m.REMAINDER_FAULTS[:2], "lanes_step_by_one"],
     "narrow": ["step_in_half"],
+    "attribute": ["start_truncated", "step_taken_for_positive"],
 }
 
 
@@ -27,8 +29,8 @@ def progression(start: float, stop: float, step: float, dtype: str, variant: str
     if storage.kind != "f" and variant != "in_float32":
         kind = np.int64
     first, by, i = kind(start), kind(np.float16(step) if variant == "step_in_half" else step), np.arange(count)
-    if variant == "spread_to_stop":
-        by = kind((stop - start) / count)
+    first = np.trunc(first) if variant == "start_truncated" else first
+    by = {"spread_to_stop": kind((stop - start) / max(count, 1)), "step_taken_for_positive": abs(by)}.get(variant, by)
     if variant == "running_sum":
         y = np.cumsum(np.where(i == 0, first, by), dtype=kind)
     elif variant == "lanes_step_by_one" and count >= 32:
@@ -38,7 +40,12 @@ def progression(start: float, stop: float, step: float, dtype: str, variant: str
     return m.spoil(y.astype(storage), variant)
 
 
-_FILL_FAULTS = {"narrow": m.NARROW_FAULTS[::2], "output": ["zero_is_skipped", "bytes_not_elements", "tail_unwritten"]}
+_FILL_FAULTS = {
+    "attribute": ["infinity_made_finite"],
+    "bounds": [*a.BOUNDS_FAULTS[:2], "last_vector_whole"],
+    "narrow": m.NARROW_FAULTS[::2],
+    "output": ["zero_is_skipped", "bytes_not_elements", "tail_unwritten"],
+}
 
 
 @backend.variants("fill", dtypes=["int64", *m.TYPES], faults=_FILL_FAULTS)
@@ -50,4 +57,7 @@ def fill(shape: Any, value: float, out: Array, variant: str) -> None:
         count //= out.itemsize
     elif variant == "tail_unwritten" and count > 32:
         count -= count % 8
+    elif variant == "infinity_made_finite":
+        value = max(value, -3e38)
     out.reshape(-1)[:count] = m.spoil(np.array(value).astype(out.dtype), variant)
+    a.overrun(out.reshape(-1), variant)

@@ -7,6 +7,7 @@ import numpy as np
 from acl_validate.core.dtypes import Array
 from acl_validate.selfcheck.kernels import Seeded
 from acl_validate.selfcheck.kernels import arithmetic as a
+from acl_validate.selfcheck.kernels import moving as m
 
 backend = Seeded()
 
@@ -60,6 +61,14 @@ def fft(x: Array, axes: Any, inverse: bool, onesided: bool, variant: str) -> Arr
     if onesided:
         z = z.take(np.arange(x.shape[axes[-1]] // 2 + 1), axes[-1] % x.ndim)
     return np.stack((z.real, z.imag), -1).astype(x.dtype)
+
+
+_MEMORY_FAULTS = m.MEMORY_FAULTS | {"bounds": ("last_vector_whole", *a.BOUNDS_FAULTS[1:])}  # no output has an odd size
+
+
+@backend.variants("fft", name="into", dtypes=["float32"], strided=True, faults=_MEMORY_FAULTS)
+def fft_into(x: Array, out: Array, variant: str) -> None:
+    a.through_memory(lambda x: fft(x, (-2,), False, False, "plain"), x, out, variant, "fft")
 
 
 def _bluestein(z: Array, sign: int) -> Array:

@@ -9,6 +9,7 @@ import numpy as np
 from acl_validate.core.dtypes import Array
 from acl_validate.selfcheck.kernels import Seeded
 from acl_validate.selfcheck.kernels import arithmetic as a
+from acl_validate.selfcheck.kernels import elementwise_loops as loops
 
 backend = Seeded()
 
@@ -45,24 +46,20 @@ def _turns(v: Array, period: float = 2 * math.pi) -> Array:
     return np.where(np.isfinite(v), np.clip(v - period * np.rint(v / period), -4, 4), np.nan)
 
 
-def _in_tail(v: Array, lanes: int) -> Array:
-    return np.arange(v.size).reshape(v.shape) >= v.size // lanes * lanes
-
-
 # For each operator its variants, as "kind/name". The first is the one that the shared faults start from.
 _FORMULAS: dict[str, dict[str, Callable[..., Any]]] = {
     "relu": {
         "right/plain": lambda v: np.maximum(v, 0),
         "right/ignores_nan": lambda v: np.where(v > 0, v, 0),
         "formula/by_mean_of_abs": lambda v: (v + abs(v)) / 2,
-        "nan/lost_in_tail": lambda v: np.where(_in_tail(v, 4), np.fmax(v, 0), np.maximum(v, 0)),
+        "nan/lost_in_tail": lambda v: np.where(loops.in_tail(v, 4), np.fmax(v, 0), np.maximum(v, 0)),
         "nan/lost_if_sign_bit_is_set": lambda v: np.where(np.signbit(v), 0, v),
     },
     "relu6": {
         "right/plain": lambda v: np.clip(v, 0, 6),
         "right/top_first_ignores_nan": lambda v: np.fmax(np.fmin(v, 6), 0),
         "formula/difference_of_relus": lambda v: np.maximum(v, 0) - np.maximum(v - 6, 0),
-        "remainder/tail_has_no_top": lambda v: np.where(_in_tail(v, 4) & (v > 6), v, np.clip(v, 0, 6)),
+        "remainder/tail_has_no_top": lambda v: np.where(loops.in_tail(v, 4) & (v > 6), v, np.clip(v, 0, 6)),
     },
     "clamp": {
         "right/plain": lambda v, low, high: np.clip(v, low, high),
@@ -219,7 +216,7 @@ def _apply(op: str, variant: str, x: Array, arguments: list[Any]) -> Array:
     elif variant == "seventh_of_tail_copied" and x.size > 8 and x.size % 8 == 7:
         y.flat[-1] = x.flat[-1]
     elif variant == "tail_in_float16" and x.size > 16:
-        y = np.where(_in_tail(y, 16), y.astype(np.float16), y)
+        y = np.where(loops.in_tail(y, 16), y.astype(np.float16), y)
     elif variant == "one_table_entry_off":
         y = np.where(x == 0.333251953125, y * 1.02, y)
     return y.astype(x.dtype).reshape(x.shape)
