@@ -1,0 +1,24 @@
+"""Matrix products."""
+
+from jax import Array, lax
+from jax import numpy as jnp
+
+from acl_validate.backends.jax.adapter import traced
+
+
+@traced("matmul", ["float32", "float16", "bfloat16", "float64"])
+# XLA sums a float8 product in float32, and rounds it twice: to float16, and then to float8.
+@traced("matmul", ["float8_e4m3fn"], ulps=1)
+def matmul(a: Array, b: Array, out_dtype: str) -> Array:
+    return jnp.matmul(a, b, preferred_element_type=None if out_dtype == "same" else out_dtype)
+
+
+@traced("gemm")
+def gemm(a: Array, b: Array, transpose_a: bool, transpose_b: bool) -> Array:
+    contracted = [0 if transpose_a else 1], [1 if transpose_b else 0]
+    return lax.dot_general(a, b, (contracted, ([], [])))
+
+
+@traced("integer_gemm", ["uint8", "int8"])
+def integer_gemm(a: Array, b: Array, b_dtype: str) -> Array:
+    return jnp.matmul(a, b, preferred_element_type="int32")
