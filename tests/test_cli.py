@@ -25,10 +25,10 @@ def test_the_printed_command_shows_the_same_failure(cli, tmp_path):
     assert run.returncode == 1
     lines = [line.strip() for line in run.stdout.splitlines()]
     command = next(line for line in lines if line.startswith("acl-validate repro"))
-    again = cli(*shlex.split(command)[1:], "--save", "bug.npz")
+    again = cli(*shlex.split(command)[1:], "--save", "new/bug.npz")
     assert again.returncode == 1
     assert next(line for line in lines if "elements wrong" in line) in again.stdout
-    with np.load(tmp_path / "bug.npz") as saved:
+    with np.load(tmp_path / "new/bug.npz") as saved:
         assert np.array_equal(saved["actual"], saved["x"] + saved["y"])
         assert np.array_equal(saved["expected"], np.maximum(saved["actual"], 0))
 
@@ -36,6 +36,15 @@ def test_the_printed_command_shows_the_same_failure(cli, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
+        ("", "name a command: run, repro"),
+        ("rn", "did you mean 'run'"),
+        ("--backend mine.py run", "unknown command '--backend'"),
+        ("run --bakend=mine.py", "did you mean '--backend'"),
+        ("run --backend mine.py --op add sub", "unexpected argument 'sub'"),
+        ("run --seed x", "--seed: invalid int value: 'x' (see `acl-validate run --help`)"),
+        ("run --backend \x1b[2J.py", "\\x1b[2J.py does not exist"),
+        ("list datasets --op add", "--op goes with `list ops` or `list cases`"),
+        ("list cases --cases a.csv --output ./a.csv", "would replace the file that the cases come from"),
         ("run", "name a backend"),
         ("run --backend onxruntime", "did you mean 'onnxruntime'"),
         ("run --backend gone.py", "gone.py does not exist"),
@@ -75,6 +84,7 @@ def test_unsupported_is_never_a_pass(cli, tmp_path):
     assert run.returncode == 5
     messages = [row["message"] for row in results(tmp_path / "out")]
     assert messages == ["dtype float16 is not declared", "the backend has no kernel for mul"]
+    assert "add, 1 case: dtype float16 is not declared" in run.stdout
 
 
 def test_known_failures_excuse_and_go_stale(cli, tmp_path):
@@ -111,6 +121,45 @@ def test_list(capsys, arguments, name):
     assert name in [item["name"] for item in json.loads(capsys.readouterr().out)]
     assert main(["list", *arguments.split()]) == 0
     assert name in capsys.readouterr().out
+
+
+def test_operators_are_listed_by_dtype_and_layout(tmp_path, monkeypatch, capsys):
+    def names(*arguments):
+        assert main(["list", "ops", "--json", *arguments]) == 0
+        return {item["name"] for item in json.loads(capsys.readouterr().out)}
+
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "pyproject.toml").write_text('[tool.acl-validate]\nop = "sub"\ndtype = "int8"\n')
+    assert names("--dtype", "bool") & {"logical_not", "softmax"} == {"logical_not"}
+    assert names("--layout", "nhwc") & {"max_pool", "matmul"} == {"max_pool"}
+    assert names("--backend", write_backend(tmp_path, ADD + NOT), "--dtype", "int32") == {"add"}
+
+
+@pytest.mark.parametrize("flags", [[], ["--out", "my out", "--overwrite"]])
+def test_an_interrupted_run_prints_the_command_that_goes_on(tmp_path, monkeypatch, capsys, flags):
+    source = """
+    @backend.kernel("logical_not", dtypes=["bool"])
+    def logical_not(x):
+        if x.ndim == 4 and not os.path.exists("once"):
+            os.mkdir("once")
+            raise KeyboardInterrupt
+        return ~x
+    """
+    monkeypatch.chdir(tmp_path)
+    assert main(["run", "--backend", write_backend(tmp_path, source), "--in-process", "--seed", "2", *flags]) == 130
+    assert main(shlex.split(capsys.readouterr().err.splitlines()[-1])[1:]) == 0
+    assert len(list(tmp_path.rglob("results.jsonl"))) == 1
+
+
+def test_an_early_end_says_why(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    backend = ["--backend", write_backend(tmp_path, NOT), "--in-process"]
+    assert main(["run", *backend, "--maxfail", "1"]) == 1
+    assert "stopped by --maxfail 1" in capsys.readouterr().out
+    assert main(["fuzz", *backend, "--op", "conv"]) == 5
+    assert "no case is both selected and declared" in capsys.readouterr().out
+    assert main(["repro", "mul:float32:NCHW:x=3:y=3", *backend, "--kernel", "fast"]) == 5
+    assert "no kernel for mul" in capsys.readouterr().out
 
 
 def test_the_fuzzer_finds_what_the_datasets_do_not(cli, tmp_path):

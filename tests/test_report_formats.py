@@ -109,7 +109,8 @@ def test_output_never_replaces_results(hostile, capsys):
         ("fail", "pass", 0, "fixed: 1"),
         ("known", "pass", 0, "fixed: 1"),
         ("fail", "crash", 0, "still failing: 1"),
-        ("fail", "known", 0, "no changes"),
+        ("fail", "known", 0, "failed before, now known failures: 1"),
+        ("known", "known", 0, "no changes"),
         (None, "pass", 0, "added: 1"),
     ],
 )

@@ -153,6 +153,12 @@ FAIL  add float32 NCHW  x=1
     assert expected in table.render(summary)
 
 
+def test_a_case_that_kept_its_shape_says_what_else_was_shrunk(tmp_path):
+    origin = result(1, "fail", attrs={"k": 3})
+    summary = Summary.of([write_run(tmp_path / "a", [origin], [Finding(origin.id, result(1, "fail"))])])
+    assert "shrunk from k=3\n" in table.render(summary)
+
+
 @pytest.mark.parametrize("name", ["add", "fast path", "it's $(id) `id`; *", "a\nb\x1b[0m'é"])
 def test_a_shell_reads_the_repro_command_back(name):
     line = repro_command(result(1, "fail", kernel=name), ["--backend", "a b.py"])

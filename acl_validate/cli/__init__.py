@@ -3,14 +3,15 @@
 Those modules import the rest of the package inside `main`, so that help appears at once.
 """
 
-import argparse
 import importlib
 import os
 import sys
 
-from acl_validate.core.errors import UsageError
+from acl_validate.cli.parser import Parser
+from acl_validate.core.errors import UsageError, unknown
 from acl_validate.core.threads import one_thread
 from acl_validate.core.version import __version__
+from acl_validate.reporting.text import printable
 
 _COMMANDS = {
     "run": "validate a backend",
@@ -26,9 +27,9 @@ _COMMANDS = {
 }
 
 
-def build_parser(commands: list[str]) -> argparse.ArgumentParser:
+def build_parser(commands: list[str]) -> Parser:
     """Only the named commands get their arguments."""
-    parser = argparse.ArgumentParser(prog="acl-validate", description="Is this ML kernel right?", allow_abbrev=False)
+    parser = Parser(prog="acl-validate", description="Is this ML kernel right?", allow_abbrev=False)
     parser.add_argument("--version", action="version", version=f"acl-validate {__version__}")
     subparsers = parser.add_subparsers(title="commands", dest="command", metavar="COMMAND", required=True)
     for name, about in _COMMANDS.items():
@@ -36,22 +37,32 @@ def build_parser(commands: list[str]) -> argparse.ArgumentParser:
         if name in commands:
             module = importlib.import_module(f"{__name__}.{name.replace('-', '_')}")
             module.add_arguments(subparser)
-            subparser.set_defaults(main=module.main)
+            subparser.set_defaults(main=module.main, parser=subparser)
     return parser
 
 
-def main(argv: list[str] | None = None) -> int:
-    argv = sys.argv[1:] if argv is None else argv
-    args = build_parser(argv[:1]).parse_args(argv)
+def _dispatch(argv: list[str]) -> int:
+    parser = build_parser(argv[:1])
+    if not argv:
+        parser.error(f"name a command: {', '.join(_COMMANDS)}")
+    if argv[0] not in (*_COMMANDS, "-h", "--help", "--version"):
+        parser.error(unknown("command", argv[0], _COMMANDS))
+    args, extra = parser.parse_known_args(argv)
+    args.parser.refuse(extra)
+    args.argv = argv
     with one_thread():  # for the references; a backend's process keeps the threads that it would have anywhere
         importlib.import_module("numpy")
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
+    return args.main(args)
+
+
+def main(argv: list[str] | None = None) -> int:
     try:
-        code: int = args.main(args)
+        code = _dispatch(sys.argv[1:] if argv is None else argv)
         sys.stdout.flush()
     except UsageError as error:
-        print(f"acl-validate: error: {error}", file=sys.stderr)
+        print(f"acl-validate: error: {printable(error)}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print("acl-validate: interrupted", file=sys.stderr)

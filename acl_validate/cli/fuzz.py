@@ -18,11 +18,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
+    from acl_validate.cli.sources import distinct
     from acl_validate.importers.case_file import write_cases
+    from acl_validate.reporting.counts import counts_text, exit_code
     from acl_validate.reporting.failure import describe_group
     from acl_validate.reporting.groups import Grouper
-    from acl_validate.reporting.table import counts_text
-    from acl_validate.reporting.text import command_line
+    from acl_validate.reporting.text import command_line, counted
     from acl_validate.runner.findings import investigate
     from acl_validate.runner.fuzz import fuzz
     from acl_validate.runner.job import Job
@@ -55,13 +56,13 @@ def main(args: argparse.Namespace) -> int:
     for group in groups:
         group.finding = findings.get(group.smallest.key)
         print(describe_group(group), end="\n\n")
-    print(f"{counts.total():,} cases drawn under seed {settings.seed}: {counts_text(counts)}")
+    if counts:
+        print(f"{counted(counts.total(), 'case')} drawn under seed {settings.seed}: {counts_text(counts)}")
+    elif not interrupted:
+        print(options.NOTHING_SELECTED)
     if groups:
         path = path or fresh_folder(f"fuzz-{settings.seed}") / "cases.csv"
-        write_cases(options.distinct(parse_id(group.shown.id) for group in groups), path)
-        print(
-            "to run these again:", command_line(["acl-validate", "run", "--cases", str(path), *settings.repro_args()])
-        )
-    if interrupted:
-        return 130
-    return 3 if counts["internal"] else 1 if groups else 0 if counts["pass"] or counts["known"] else 5
+        write_cases(distinct(parse_id(group.shown.id) for group in groups), path)
+        again = command_line(["acl-validate", "run", "--cases", str(path), *settings.repro_args()])
+        print("to run these again:", again)
+    return 130 if interrupted else exit_code(counts)

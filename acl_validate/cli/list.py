@@ -14,6 +14,13 @@ from acl_validate.core.errors import UsageError
 if TYPE_CHECKING:
     from acl_validate.core.case import Case
     from acl_validate.runner.settings import Settings
+    from acl_validate.signatures.manifest import Manifest
+
+# The flags that narrow or feed only some lists. On another list they would be passed over in silence.
+_ONLY_FOR = {
+    **dict.fromkeys(("backend", "op", "dtype", "layout"), ("ops", "cases")),
+    **dict.fromkeys(("output", "mode", "negative", "cases", "model", "dim"), ("cases",)),
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,13 +38,18 @@ def main(args: argparse.Namespace) -> int:
 
     from acl_validate.core import strict_json
 
-    # A backend in pyproject.toml is for running; it must not quietly narrow a list.
+    for flag, lists in _ONLY_FOR.items():
+        if getattr(args, flag) and args.what not in lists:
+            raise UsageError(f"--{flag} goes with {' or '.join(f'`list {what}`' for what in lists)}")
+    # pyproject.toml says what to run. Its backend must not quietly narrow a list, nor its selection the operators.
     settings = replace(options.settings_of(args), backend=args.backend or "")
-    if args.output and args.what != "cases":
-        raise UsageError("--output writes a case file, so it goes with `list cases`")
+    if args.what == "ops":
+        settings = replace(settings, op=args.op or (), dtype=args.dtype or (), layout=args.layout or ())
     if args.output:
         from acl_validate.importers.case_file import write_cases
 
+        if Path(args.output).resolve() in (Path(file).resolve() for file in settings.cases):
+            raise UsageError(f"--output {args.output} would replace the file that the cases come from; name another")
         write_cases(_cases(settings), Path(args.output))
     elif args.json:
         print("[" + ",\n ".join(map(strict_json.dumps, _LISTS[args.what](settings))) + "]")
@@ -61,16 +73,32 @@ def main(args: argparse.Namespace) -> int:
     return 0
 
 
-def _ops(settings: Settings) -> Iterator[dict[str, Any]]:
+def _manifest(settings: Settings) -> Manifest:
+    """The backend's kernels; without one, kernels that can do everything."""
+    from acl_validate.fixtures.suite import unrestricted
     from acl_validate.runner.targets import open_target
+    from acl_validate.signatures.manifest import Manifest
+    from acl_validate.signatures.registry import find_signature
+
+    if settings.backend:
+        with open_target(settings.backend, settings.ops) as target:
+            return target.manifest
+    kernels = tuple(unrestricted(find_signature(op)) for op in settings.selection().operators())
+    return Manifest("", None, "", "either", kernels)
+
+
+def _ops(settings: Settings) -> Iterator[dict[str, Any]]:
     from acl_validate.signatures.attributes import REQUIRED
     from acl_validate.signatures.registry import family_of, find_signature
 
-    names = settings.selection().operators()
-    if settings.backend:
-        with open_target(settings.backend, settings.ops) as target:
-            names = [name for name in names if name in target.manifest.by_op]
-    for signature in map(find_signature, names):
+    selection = settings.selection()
+    offered = {
+        kernel.op
+        for kernel in _manifest(settings).kernels
+        if set(kernel.dtypes).intersection(selection.dtype or kernel.dtypes)
+        and set(kernel.runs_in()).intersection(selection.layout or kernel.runs_in())
+    }
+    for signature in (find_signature(name) for name in selection.operators() if name in offered):
         defaults = signature.defaults(1)
         yield {
             "name": signature.name,
@@ -104,27 +132,16 @@ def _datasets(settings: Settings) -> Iterator[dict[str, Any]]:
 
 
 def _cases(settings: Settings) -> Iterator[Case]:
-    from acl_validate.fixtures.suite import unrestricted
+    from acl_validate.cli.sources import distinct, own_cases
     from acl_validate.reporting.text import one_line
     from acl_validate.runner.plan import stock_cases
-    from acl_validate.runner.targets import open_target
-    from acl_validate.signatures.manifest import Manifest
-    from acl_validate.signatures.registry import find_signature
 
-    selection, (own, remarks) = settings.selection(), options.own_cases(settings)
+    selection, (own, remarks) = settings.selection(), own_cases(settings)
     for remark in remarks:
         print(one_line(remark), file=sys.stderr)
     if own is not None:
-        yield from selection.filter(own)
-        return
-    if settings.backend:
-        with open_target(settings.backend, settings.ops) as target:
-            manifest = target.manifest
-    else:
-        manifest = Manifest(
-            "", None, "", "either", tuple(unrestricted(find_signature(op)) for op in selection.operators())
-        )
-    yield from options.distinct(case for _, case in stock_cases(manifest, selection))
+        return selection.filter(own)
+    return distinct(case for _, case in stock_cases(_manifest(settings), selection))
 
 
 def _described_cases(settings: Settings) -> Iterator[dict[str, Any]]:

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import argparse
-import itertools
-from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from acl_validate.core.case import Case
     from acl_validate.runner.settings import Settings
+
+NOTHING_SELECTED = "no case is both selected and declared by a kernel; `list ops --backend B` shows what a backend has"
 
 
 def add_backend(parser: argparse.ArgumentParser) -> None:
@@ -42,7 +40,7 @@ def add_sources(parser: argparse.ArgumentParser, *, models: bool = True) -> None
         add("--dim", action="append", metavar="NAME=N", help="the size of a model's symbolic dimension")
     add("--max-elements", type=int, metavar="N", help="the most elements in a case's tensors")
     add("--max-work", type=int, metavar="N", help="the most operations in a case")
-    add("--max-file-bytes", type=int, metavar="N", help="the largest text file")
+    add("--max-file-bytes", type=int, metavar="N", help="the largest file (default: 64 MiB of text, any model)")
     add("--max-depth", type=int, metavar="N", help="the deepest nesting in a JSON or TOML file")
 
 
@@ -55,41 +53,3 @@ def settings_of(args: argparse.Namespace) -> Settings:
     for file in settings.ops:
         import_operators(file)
     return settings
-
-
-def own_cases(settings: Settings) -> tuple[Iterable[Case] | None, list[str]]:
-    """The cases of --cases and --model, or None without those; and lines about what the models have besides."""
-    from acl_validate.core.errors import UsageError
-
-    if settings.dim and not settings.model:
-        raise UsageError("--dim sets a dimension of a model, so it needs --model")
-    sources: list[Iterable[Case]] = []
-    if settings.cases:
-        from acl_validate.importers.case_file import read_cases
-
-        sources += [read_cases(Path(file), settings.limits) for file in settings.cases]
-    remarks = []
-    for file in settings.model:
-        from acl_validate.core.text_files import located
-        from acl_validate.importers.onnx import read_model
-        from acl_validate.signatures.limits import check_limits
-
-        model = read_model(Path(file), settings.dimensions())
-        for case in model.cases:
-            with located(f"{file}, node {case.label}"):
-                check_limits(case, settings.limits)
-        sources.append(model.cases)
-        if model.uncovered:
-            remarks.append(f"{file}: no operator covers {sum(model.uncovered.values())} of its nodes:")
-            remarks += [f"  {count:5}  {node}: {reason}" for (node, reason), count in model.uncovered.items()]
-    if len(sources) < 2:
-        return next(iter(sources), None), remarks
-    return distinct(itertools.chain(*sources)), remarks
-
-
-def distinct(cases: Iterable[Case]) -> Iterator[Case]:
-    seen = set()
-    for case in cases:
-        if hash(case) not in seen:
-            seen.add(hash(case))
-            yield case

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from acl_validate.reporting.summary import Summary
 
 _FORMATS = {".txt": "table", ".md": "markdown", ".xml": "junit", ".html": "html", ".csv": "csv", ".json": "json"}
+_ENDINGS = _FORMATS | {".htm": "html", ".markdown": "markdown"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,7 +33,7 @@ def main(args: argparse.Namespace) -> int:
     from acl_validate.reporting.table import closing
 
     output: Path | None = args.output
-    form = args.format or _FORMATS.get(output.suffix.lower() if output else "", "table")
+    form = args.format or _ENDINGS.get(output.suffix.lower() if output else "", "table")
     folders = run_folders(args.folders)
     if output and (output.resolve().name in (RESULTS, FINDINGS) or output.resolve() in map(Path.resolve, folders)):
         raise UsageError(f"--output {output} would replace a run's results; name another file")

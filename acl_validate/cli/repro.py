@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -29,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
+    from acl_validate.reporting.counts import exit_code
     from acl_validate.reporting.failure import describe
     from acl_validate.reporting.text import one_line
     from acl_validate.runner.findings import arrays_of, printed_values
@@ -38,7 +40,7 @@ def main(args: argparse.Namespace) -> int:
 
     settings = options.settings_of(args)
     trial = Trial(_case(args.id, settings), settings.seed)
-    runner, statuses = Job.of(settings).start(), set()
+    runner, counts = Job.of(settings).start(), Counter[str]()
     with runner.target as target:
         positions = _kernels(target.manifest, trial.case, args.kernel)
         if args.save and len(positions) > 1:
@@ -46,7 +48,7 @@ def main(args: argparse.Namespace) -> int:
         for position in positions:
             outcome = runner.examine(trial, position)
             result, more = outcome.result, []
-            statuses.add(result.status)
+            counts[result.status] += 1
             if position != NO_KERNEL and result.status not in ("unsupported", "internal"):
                 kernel = target.manifest.kernels[position]
                 result.values = printed_values(outcome, trial, kernel, _MOST_LINES)
@@ -60,9 +62,7 @@ def main(args: argparse.Namespace) -> int:
                 elif result.values is None:
                     more.append("the values are too many to print; --save FILE.npz keeps them")
             print(describe(result, settings.repro_args(captures=bool(trial.case.captures)), more))
-    if "internal" in statuses:
-        return 3
-    return 1 if statuses - {"pass", "known", "unsupported", "unchecked"} else 0 if statuses & {"pass", "known"} else 5
+    return exit_code(counts)
 
 
 def _case(text: str, settings: Settings) -> Case:
@@ -86,9 +86,9 @@ def _case(text: str, settings: Settings) -> Case:
 def _kernels(manifest: Manifest, case: Case, name: str | None) -> list[int]:
     from acl_validate.runner.plan import kernels_for
 
-    if name is None:
-        return kernels_for(manifest, case)
     names = [manifest.kernels[position].name for position in manifest.by_op.get(case.op, ())]
+    if name is None or not names:
+        return kernels_for(manifest, case)
     if name not in names:
         raise UsageError(unknown(f"{case.op} kernel", name, names))
     return [manifest.position(case, name)]
@@ -106,6 +106,7 @@ def _save(path: Path, case: Case, arrays: dict[str, Array]) -> None:
         array = channels_last(array) if tensor.moved else array
         saved[name] = array.astype(np.float32) if tensor.dtype.name.startswith(("bfloat", "float8")) else array
     try:
+        path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("wb") as stream:
             np.savez_compressed(stream, **saved)  # type: ignore[arg-type]
     except OSError as error:

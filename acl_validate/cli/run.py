@@ -24,13 +24,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
+    from acl_validate.cli.sources import own_cases
     from acl_validate.reporting.table import render
     from acl_validate.reporting.text import command_line, one_line
     from acl_validate.runner.progress import Progress
     from acl_validate.runner.run import Run
 
     settings = options.settings_of(args)
-    cases, remarks = options.own_cases(settings)
+    cases, remarks = own_cases(settings)
     with Run(settings, cases) as run:
         folder = str(run.store.folder)
         try:
@@ -43,11 +44,18 @@ def main(args: argparse.Namespace) -> int:
                     run.run_here()
             summary = run.finish()
         except KeyboardInterrupt:
-            more = command_line(["--out", folder, "--resume"])
-            print(f"interrupted; the results so far are kept, and {more} goes on from there", file=sys.stderr)
+            again = command_line(_resuming(args, folder))
+            print(f"interrupted; the results so far are kept. To go on:\n    {again}", file=sys.stderr)
             return 130
     print(render(summary, settings.strict_known).rstrip())
     if not run.plan.planned:
-        print("no case is both selected and declared by a kernel of this backend")
+        print(options.NOTHING_SELECTED)
+    elif run.enough_failures and summary.problems:
+        print(f"stopped by --maxfail {settings.maxfail}")
     print(*map(one_line, [*remarks, f"results: {folder}"]), sep="\n")
     return summary.exit_code(settings.strict_known)
+
+
+def _resuming(args: argparse.Namespace, folder: str) -> list[str]:
+    words = [word for word in args.argv if word not in ("--overwrite", "--resume")]
+    return ["acl-validate", *words, *([] if args.out else ["--out", folder]), "--resume"]

@@ -6,12 +6,13 @@ from pathlib import Path
 
 from acl_validate.core import strict_json
 from acl_validate.core.result import FORMAT
+from acl_validate.reporting.counts import counts_text
 from acl_validate.reporting.load import read_results
 from acl_validate.reporting.markdown import escape, pipe_table
 from acl_validate.reporting.records import csv_lines
 from acl_validate.reporting.shards import backend_title
 from acl_validate.reporting.summary import Cell, Summary
-from acl_validate.reporting.table import counts_text, grid
+from acl_validate.reporting.table import grid
 from acl_validate.reporting.text import one_line
 
 FORMATS = ("table", "markdown", "csv", "json")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 from acl_validate.core.result import FAILURES, Result
-from acl_validate.reporting.failure import describe_group
+from acl_validate.reporting.failure import describe_group, kernel_tag
 from acl_validate.reporting.groups import Group, Grouper
 from acl_validate.reporting.load import read_findings
 from acl_validate.reporting.shards import mixes
@@ -21,7 +21,7 @@ NEW_FAILURES, NEWLY_KNOWN, NOT_JUDGED, VANISHED = REGRESSIONS = (
     "Became unsupported or unchecked",
     "Vanished",
 )
-FIXED, GREW = "Fixed", "Margins that grew"
+FIXED, EXCUSED, GREW = _NEWS = "Fixed", "Failed before, now known failures", "Margins that grew"
 
 _FAILED = (*FAILURES, "internal")
 _UNJUDGED = ("unsupported", "unchecked")
@@ -47,7 +47,7 @@ class Change(NamedTuple):
 class Diff:
     old: Summary
     new: Summary
-    changes: dict[str, list[Change]] = field(default_factory=lambda: {key: [] for key in (*REGRESSIONS, FIXED, GREW)})
+    changes: dict[str, list[Change]] = field(default_factory=lambda: {key: [] for key in (*REGRESSIONS, *_NEWS)})
     groups: list[Group] = field(default_factory=list)  # of the new failures
     added: int = 0
     still_failing: int = 0
@@ -87,7 +87,7 @@ def _classify(before: _Before | None, after: Result) -> str | None:
     if after.status in _UNJUDGED:
         return NOT_JUDGED
     if after.status == "known":
-        return NEWLY_KNOWN if before.status == "pass" else None
+        return {"pass": NEWLY_KNOWN, "known": None}.get(before.status, EXCUSED)
     if before.status != "pass":
         return FIXED
     if before.margin is None or after.margin is None:
@@ -100,7 +100,7 @@ def _change(heading: str, before: _Before | None, after: Result) -> Change:
     detail = f"{before.status if before else 'absent'} -> {after.status}"
     if before and heading == GREW:
         rank, detail = -(after.margin or 0), f"{before.margin:.3g} -> {after.margin:.3g}"
-    elif heading in (NOT_JUDGED, NEWLY_KNOWN):
+    elif heading in (NOT_JUDGED, NEWLY_KNOWN, EXCUSED):
         detail += f": {after.reason or after.message:.200}"
     return Change(rank, after.id, after.kernel_name, after.op, detail)
 
@@ -127,7 +127,6 @@ def _section(heading: str, changes: list[Change], most: int | None) -> Iterator[
     by_op = ", ".join(f"{op} {count:,}" for op, count in Counter(change.op for change in changes).most_common())
     yield f"{heading}: {counted(len(changes), 'case')} ({by_op})"
     for change in sorted(changes)[:most]:
-        kernel = "" if change.kernel_name == change.op else f" [{change.kernel_name}]"
-        yield f"  {change.id}{kernel}  {change.detail}"
+        yield f"  {change.id}{kernel_tag(change.op, change.kernel_name)}  {change.detail}"
     if most is not None and len(changes) > most:
         yield f"  and {len(changes) - most:,} more; --all lists them"

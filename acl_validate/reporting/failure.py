@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from acl_validate.core.result import Result
+from acl_validate.core.result import Finding, Result
 from acl_validate.reporting.groups import Group
 from acl_validate.reporting.text import command_line, counted, lines_of, one_line, value_text
 
@@ -20,9 +20,14 @@ def repro_command(result: Result, repro_args: Sequence[str]) -> str:
     return command_line(["acl-validate", "repro", result.id, *rerun_args(result.op, result.kernel_name, repro_args)])
 
 
+def kernel_tag(op: str, name: str) -> str:
+    """What sets a kernel apart after its operator or case; nothing for one that has its operator's name."""
+    return "" if name == op else f" [{name}]"
+
+
 def headline(result: Result) -> str:
     """The case as its id spells it, spaced for reading."""
-    kernel = "" if result.kernel_name == result.op else f" [{result.kernel_name}]"
+    kernel = kernel_tag(result.op, result.kernel_name)
     parts = " ".join(part for part in result.id.split(":")[3:] if part != "data=random")
     return one_line(f"{result.op}{kernel} {result.dtype} {result.layout}  {parts}")
 
@@ -45,9 +50,7 @@ def extent(group: Group) -> list[str]:
     """Where the shown case came from, and how far the failure reaches."""
     said, finding = [], group.finding
     if finding and finding.origin != finding.result.id:
-        inputs = finding.result.shapes or {}
-        shapes = [part for part in finding.origin.split(":")[3:] if part.partition("=")[0] in inputs]
-        said.append(f"shrunk from {' '.join(shapes) or finding.origin}")
+        said.append(f"shrunk from {_origin_text(finding)}")
     if group.count > 1:
         said.append(f"{counted(group.count - 1, 'more case fails', 'more cases fail')} this way")
     lines = ["; ".join(said)] if said else []
@@ -60,6 +63,14 @@ def extent(group: Group) -> list[str]:
     if len(dtypes) > 1:
         lines.append(f"in {', '.join(sorted(dtypes))}")
     return list(map(one_line, lines))
+
+
+def _origin_text(finding: Finding) -> str:
+    """The shapes before shrinking; where those stayed, what else it changed."""
+    before, after = finding.origin.split(":")[3:], finding.result.id.split(":")[3:]
+    shapes = [part for part in before if part.partition("=")[0] in (finding.result.shapes or {})]
+    changed = [part for part in before if part not in after]
+    return " ".join(changed if set(shapes).isdisjoint(changed) else shapes) or finding.origin
 
 
 def describe(result: Result, repro_args: Sequence[str], more: Sequence[str] = ()) -> str:

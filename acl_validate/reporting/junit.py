@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from xml.sax.saxutils import escape, quoteattr
 
 from acl_validate.core.result import Header, Result
-from acl_validate.reporting.failure import describe, describe_group
+from acl_validate.reporting.failure import describe, describe_group, kernel_tag
 from acl_validate.reporting.summary import Summary
 from acl_validate.reporting.text import one_line
 
@@ -54,7 +54,7 @@ def _attributes(**values: object) -> str:
 
 
 def _testcase(header: Header, result: Result, shrunk: str | None) -> str:
-    name = result.id if result.kernel_name == result.op else f"{result.id} [{result.kernel_name}]"
+    name = result.id + kernel_tag(result.op, result.kernel_name)
     suite = f"{header.backend['name']}.{result.op}"
     start, tag = f"<testcase{_attributes(classname=suite, name=name)}", _TAGS.get(result.status)
     if tag is None:

@@ -2,15 +2,18 @@
 
 import textwrap
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from tabulate import tabulate
 
 from acl_validate.core.result import STATUSES
+from acl_validate.reporting.counts import counts_text
 from acl_validate.reporting.failure import describe_group
 from acl_validate.reporting.shards import selection_text
 from acl_validate.reporting.summary import Cell, Summary
 from acl_validate.reporting.text import counted, one_line
+
+_MOST_REASONS = 20
 
 
 def render(summary: Summary, strict_known: bool = False) -> str:
@@ -57,10 +60,6 @@ def tally_rows(summary: Summary, cells: Mapping[tuple[str, ...], Cell]) -> tuple
     return [*("operator", "dtype", "layout")[:width], "cases", *statuses, "margin"], rows
 
 
-def counts_text(counts: Counter[str]) -> str:
-    return ", ".join(f"{counts[status]:,} {status}" for status in STATUSES if counts[status])
-
-
 def totals(summary: Summary) -> str:
     text = f"{counted(summary.counts.total(), 'case')}: {counts_text(summary.counts)}".removesuffix(": ")
     if summary.unchecked_elements:
@@ -75,6 +74,7 @@ def remarks(summary: Summary) -> dict[str, list[str]]:
             f"{kernel}: {policy} on {counted(count, 'case')}"
             for (kernel, policy), count in sorted(summary.tolerances.items())
         ),
+        "Cases of yours that the backend does not support": _refusals(summary),
         "Known failures": (
             f"{entry.ops} ({entry.source}), {counted(entry.count, 'case')}: {entry.reason}" for entry in summary.known
         ),
@@ -84,3 +84,14 @@ def remarks(summary: Summary) -> dict[str, list[str]]:
     }
     listed = {title: [one_line(" ".join(item.split())) for item in items] for title, items in sections.items()}
     return {title: items for title, items in listed.items() if items}
+
+
+def _refusals(summary: Summary) -> Iterator[str]:
+    """Only for the user's own cases: each of those was asked for, while the stock suite is drawn to fit."""
+    if not summary.counts["unsupported"] or not any(map(summary.header.selection.get, ("cases", "model"))):
+        return
+    reasons = Counter((r.op, r.message[:200]) for _, r in summary.results() if r.status == "unsupported")
+    for (op, reason), count in reasons.most_common(_MOST_REASONS):
+        yield f"{op}, {counted(count, 'case')}: {reason}"
+    if len(reasons) > _MOST_REASONS:
+        yield f"and {counted(len(reasons) - _MOST_REASONS, 'more reason')}; the HTML and CSV reports have each case's"

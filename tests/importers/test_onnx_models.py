@@ -7,8 +7,10 @@ import numpy as np
 import onnx
 import onnx.parser
 import pytest
+from run_folders import command
 
 from acl_validate import UsageError
+from acl_validate.core.limits import DEFAULT_LIMITS
 from acl_validate.importers.case_file import read_cases
 from acl_validate.importers.onnx import read_model
 
@@ -281,3 +283,22 @@ def test_the_written_case_file_gives_the_same_cases(cli, tmp_path):
     assert f"DequantizeLinear: {CONSTANT}" in done.stdout + done.stderr
     written, read = read_cases(tmp_path / "layers.csv"), read_model(tmp_path / "model.onnx").cases
     assert [(case.id, case.label) for case in written] == [(case.id, case.label) for case in read]
+
+
+def test_several_models_share_the_dimensions(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for name in ("n", "m"):
+        onnx.save(parse(f"g (float[{name}] x) => (float[{name}] y) {{ y = Relu(x) }}"), f"{name}.onnx")
+    both = ("list", "cases", "--model", "n.onnx", "--model", "m.onnx", "--dim", "n=2", "--dim", "m=3")
+    assert command(capsys, *both)[1].split() == [f"relu:float32:NCHW:x={size}:data=random" for size in (2, 3)]
+    assert "unknown dimension 'k'; choose from n, m" in command(capsys, *both, "--dim", "k=1")[2]
+
+
+def test_only_a_file_limit_that_was_asked_for_holds_for_a_model(tmp_path, capsys):
+    model, path = parse("g (float[2] x) => (float[2] y) { y = Relu(x) }"), tmp_path / "model.onnx"
+    model.doc_string = " " * DEFAULT_LIMITS.max_file_bytes
+    onnx.save(model, path)
+    size, listing = path.stat().st_size, ("list", "cases", "--model", path)
+    assert command(capsys, *listing)[0] == command(capsys, *listing, "--max-file-bytes", size)[0] == 0
+    code, _, error = command(capsys, *listing, "--max-file-bytes", size - 1)
+    assert (code, f"has {size:,} bytes, over the limit" in error) == (2, True)

@@ -22,6 +22,8 @@ class ModelCases:
     """One for each distinct layer, in the model's order, labelled with the names of its nodes."""
     uncovered: Mapping[Gap, int]
     """For each node type and reason, how many nodes have no case."""
+    dims: Sequence[str] = ()
+    """The names of its inputs' symbolic dimensions."""
 
 
 @dataclass
@@ -31,6 +33,6 @@ class Coverage:
     names: dict[Case, list[str]] = field(default_factory=dict)
     uncovered: Counter[tuple[str, str]] = field(default_factory=Counter)
 
-    def finish(self) -> ModelCases:
+    def finish(self, dims: Sequence[str]) -> ModelCases:
         cases = [replace(case, label=", ".join(names)) for case, names in self.names.items()]
-        return ModelCases(cases, {Gap(*key): count for key, count in sorted(self.uncovered.items())})
+        return ModelCases(cases, {Gap(*key): count for key, count in sorted(self.uncovered.items())}, dims)

@@ -16,14 +16,16 @@ from acl_validate.importers.onnx.protos import opsets_of, value_of_type
 _LARGEST = 2**31 - 1  # bytes: the limit of the format, which is why large models have external weights
 
 
-def cases_of(path: Path, dims: Mapping[str, int]) -> ModelCases:
+def cases_of(path: Path, dims: Mapping[str, int], spare_dims: bool) -> ModelCases:
     model = _load(path)
     weights = {tensor.name for tensor in model.graph.initializer}
     inputs = [item for item in model.graph.input if item.name not in weights]
-    _check_dims(_name_dims(inputs), dims)
+    places = _name_dims(inputs)
+    dims = {name: size for name, size in dims.items() if name in places or not spare_dims}
+    _check_dims(places, dims)
     walk = Walk(opsets_of(model), dims, path.parent)
     walk.graph(model.graph, {item.name: value_of_type(item.type, dims) for item in inputs})
-    return walk.coverage.finish()
+    return walk.coverage.finish(list(places))
 
 
 def _load(path: Path) -> Any:
