@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
     from acl_validate.core.result import Result
 
+_FOR_SWEEPS = ("op", "dtype", "layout", "mode", "shard", "out", "overwrite")
+
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     add = parser.getgroup("acl_validate", "validation of ML kernels").addoption
@@ -36,6 +38,10 @@ def pytest_configure(config: pytest.Config) -> None:
         from acl_validate.runner.sweep import Sweep
 
         config.pluginmanager.register(Sweep(config))
+    elif idle := [f"--acl-{name}" for name in _FOR_SWEEPS if config.getoption(f"acl_{name}")]:
+        # Not an error, since `addopts` may hold them for the runs that do name a backend.
+        warning = pytest.PytestConfigWarning(f"without --acl-backend, these have no effect: {', '.join(idle)}")
+        config.issue_config_time_warning(warning, stacklevel=2)
 
 
 @pytest.fixture(scope="session")

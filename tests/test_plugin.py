@@ -66,6 +66,13 @@ def test_bad_input_and_an_empty_sweep(pytester):
     assert pytester.runpytest_subprocess("--acl-backend", backend, "--acl-op", "add").ret == 5
 
 
+def test_options_of_a_sweep_are_not_passed_over_in_silence(pytester):
+    pytester.makepyfile("def test_it(): pass")
+    run = pytester.runpytest("--acl-op=add", "--acl-seed=1")
+    run.assert_outcomes(passed=1)
+    run.stdout.fnmatch_lines(["*without --acl-backend, these have no effect: --acl-op"])
+
+
 def test_the_plugin_is_inert(pytester):
     pytester.makepyfile(
         "import sys\ndef test_it(): assert 'acl_validate.plugin' in sys.modules and 'numpy' not in sys.modules"
