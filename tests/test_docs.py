@@ -59,10 +59,13 @@ def test_examples(page, tmp_path, monkeypatch):
     """A block whose first line names a file is saved as that file. A command may be marked `# exits with N`."""
     monkeypatch.chdir(tmp_path)
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    if page.name == "CONTRIBUTING.md":
+        shutil.copytree(ROOT / "acl_validate", tmp_path / "acl_validate")
+        monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     if page.name == "models.md":
         write_model(tmp_path / "resnet18.onnx")
     for language, text in blocks(page):
-        if named := re.match(r"(?:#|//) (\w+\.\w+)\n", text):
+        if named := re.match(r"(?:#|//) ([\w/]+\.\w+)\n", text):
             (tmp_path / named[1]).write_text(text)
         elif language == "python":
             (tmp_path / "example.py").write_text(text)
