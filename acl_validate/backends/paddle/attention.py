@@ -11,7 +11,7 @@ from acl_validate.core.errors import Unsupported
 @kernel("attention", "softmax", only={"causal": ["none", "top_left"]})
 def attention(q: Tensor, k: Tensor, v: Tensor, mask: Tensor, mask_dtype: str, scale: float, causal: str) -> Any:
     if mask is not None and causal != "none":
-        raise Unsupported("attention is either causal or masked")
+        raise Unsupported("Paddle documents that causal attention takes no mask")
     q, k, v = (item.transpose([0, 2, 1, 3]).contiguous() for item in (q, k, v))  # to (N, L, H, E)
     mask = None if mask is None else mask.reshape([1] * (4 - mask.ndim) + list(mask.shape))
     attended = functional.scaled_dot_product_attention(

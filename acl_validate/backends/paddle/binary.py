@@ -4,6 +4,7 @@ from typing import Any
 
 import paddle
 from paddle import _C_ops
+from paddle.nn import functional
 
 from acl_validate.backends.paddle.adapter import Tensor, kernel
 from acl_validate.core.errors import Unsupported
@@ -25,3 +26,8 @@ def prelu(x: Tensor, slope: Tensor) -> Any:
     if x.ndim > 1 and shape == [1, *x.shape[1:]]:
         return _C_ops.prelu(x, slope.reshape(shape), "NCHW", "element")
     raise Unsupported("the slope must be one for all, one for each channel, or one for each element of a sample")
+
+
+@kernel("squared_difference", "square")
+def squared_difference(x: Tensor, y: Tensor) -> Any:
+    return functional.square_error_cost(x, y)

@@ -1,5 +1,6 @@
 """The parts of object detectors."""
 
+import math
 from typing import Any
 
 import paddle
@@ -20,6 +21,18 @@ def max_unpool(x: Tensor, indices: Tensor, kernel: Shape, stride: Shape, pads: P
     unpool = getattr(functional, f"max_unpool{x.ndim - 2}d")
     padding = [pad for pad, _ in pads]
     return unpool(x, indices, list(kernel), list(stride), padding, output_size=[*x.shape[:2], *output_size])
+
+
+@kernel(
+    "bounding_box_transform",
+    "box_coder",
+    only={"corners": ["continuous", "inclusive"], "max_log_scale": [math.inf]},
+)
+def bounding_box_transform(boxes: Tensor, deltas: Tensor, weights: Numbers, corners: str) -> Any:
+    """Paddle multiplies each box's deltas by its "variances", and puts no cap on their growth."""
+    variances = paddle.to_tensor([[1 / weight for weight in weights]] * len(boxes), boxes.dtype)
+    by_class = deltas.reshape([len(boxes), -1, 4])
+    return ops.box_coder(boxes, variances, by_class, "decode_center_size", corners == "continuous", axis=1).flatten(1)
 
 
 @kernel("prior_box", dtypes=["float32"])  # its float64 kernel has only float32 attributes to work from

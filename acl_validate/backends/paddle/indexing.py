@@ -5,7 +5,6 @@ from typing import Any
 import paddle
 
 from acl_validate.backends.paddle.adapter import Tensor, kernel
-from acl_validate.core.errors import Unsupported
 
 _INDICES = {"indices_dtype": ["int64", "int32"]}
 _REDUCTIONS = {"none": "assign", "add": "add", "mul": "mul", "max": "amax", "min": "amin"}
@@ -32,9 +31,16 @@ def gather_nd(x: Tensor, indices: Tensor, indices_dtype: str, negative_indices: 
 
 @kernel("scatter", "scatter_nd_add", only=_INDICES | {"reduction": ["add"]})
 def scatter(x: Tensor, indices: Tensor, updates: Tensor, indices_dtype: str, negative_indices: bool) -> Any:
-    if updates.ndim == 0:
-        raise Unsupported("updates must have an axis")
     return paddle.scatter_nd_add(x, indices, updates)
+
+
+@kernel("scatter", "index_put", name="index_put", only=_INDICES | {"reduction": ["none", "add"]})
+def index_put(
+    x: Tensor, indices: Tensor, updates: Tensor, reduction: str, indices_dtype: str, negative_indices: bool
+) -> Any:
+    places = indices.reshape([-1, indices.shape[-1]])
+    values = updates.reshape([len(places), *x.shape[indices.shape[-1] :]])
+    return paddle.index_put(x, paddle.unstack(places, 1), values, accumulate=reduction == "add")
 
 
 @kernel("scatter_elements", "put_along_axis", only=_INDICES | {"reduction": list(_REDUCTIONS)})

@@ -1,8 +1,8 @@
-"""Normalisation."""
+"""Normalisation. The one CPU kernel for rms_norm is left out: without AVX-512 it kills the process."""
 
 from typing import Any
 
-from paddle import _C_ops
+from paddle import _C_ops, _legacy_C_ops
 from paddle.nn import functional
 
 from acl_validate.backends.paddle.adapter import Tensor, data_format, kernel
@@ -43,12 +43,21 @@ def group_norm(x: Tensor, scale: Tensor, bias: Tensor, layout: str, groups: int,
 @kernel(
     "local_response_norm",
     "pool2d",
-    dtypes=["float32"],
+    dtypes=["float32", "float64"],  # it also multiplies, which float16 cannot
+    single=["alpha", "beta", "bias"],
     layouts=LAYOUTS,
     only={"rank": _SPATIAL, "extra_tap": ["before"]},
 )
 def local_response_norm(x: Tensor, layout: str, size: int, alpha: float, beta: float, bias: float) -> Any:
     return functional.local_response_norm(x, size, alpha, beta, bias, data_format(layout, x.ndim))
+
+
+@kernel("local_response_norm", "lrn", name="lrn", layouts=LAYOUTS, only={"rank": [4], "scaled": [False]})
+def lrn(x: Tensor, layout: str, size: int, alpha: float, beta: float, bias: float) -> Any:
+    """The operator of older models. The function above is composed from pooling."""
+    if size % 2 == 0:
+        raise Unsupported("the window's size must be odd")
+    return _legacy_C_ops.lrn(x, "n", size, "k", bias, "alpha", alpha, "beta", beta, "data_format", layout)[0]
 
 
 @kernel("l2_normalize", "p_norm", name="normalize", only={"epsilon_mode": ["max_norm"]})

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import paddle
+from paddle import _C_ops
 
 from acl_validate.backends.paddle.adapter import Tensor, kernel
 from acl_validate.core.errors import Unsupported
@@ -21,6 +22,13 @@ def _reduction(op: str, function: Callable[..., Tensor]) -> None:
 
 for _name in ("sum", "mean", "max", "min", "prod"):
     _reduction(f"reduce_{_name}", getattr(paddle, _name))
+
+
+@kernel("reduce_sum_square", "squared_l2_norm")
+def reduce_sum_square(x: Tensor, axes: Shape, keepdims: bool) -> Any:
+    if len(axes) < x.ndim:
+        raise Unsupported("squared_l2_norm sums over all the axes")
+    return _C_ops.squared_l2_norm(x).reshape([1] * x.ndim * keepdims)
 
 
 def _position(op: str, native: str) -> None:

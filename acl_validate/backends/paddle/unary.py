@@ -24,7 +24,8 @@ _register("softplus", "softplus", lambda x: functional.softplus(x, threshold=40 
 _register("sqrt", "sqrt", paddle.sqrt, dtypes=["float64"])
 # Eigen's fast root: an estimate of 1/sqrt(x) good to 1.5 * 2^-12 and one Newton step, which leaves 3.4 * 2^-24.
 _register("sqrt", "sqrt", paddle.sqrt, dtypes=["float32"], ulps=4)
-_register("swish", "silu", functional.silu)
+_register("swish", "silu", functional.silu, name="silu")
+_register("swish", "swish", functional.swish)
 _register("hard_swish", "hard_swish", functional.hardswish)
 _register("neg", "scale", paddle.neg)
 
