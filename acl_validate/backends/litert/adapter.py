@@ -14,6 +14,9 @@ from acl_validate.signatures.registry import find_signature
 
 backend = Backend("litert", version=version("ai-edge-litert"))
 
+# Two sets of types that several of the operators that only move data take.
+BASIC = ("float32", "int8", "int16", "int32", "int64", "uint8")
+MOST = (*BASIC, "float16", "bfloat16", "bool")
 QUANTIZED_8 = ("qasymm8", "qasymm8_signed")
 QUANTIZED = (*QUANTIZED_8, "qsymm16")
 # The 16-bit sigmoid, tanh and softmax are approximations, which LiteRT's own tests hold to 2^-11: 16 output steps.
@@ -70,10 +73,3 @@ def same_encoding(result: Type, *inputs: Tensor) -> Type:
     if any(tensor.type != result for tensor in inputs):
         raise Unsupported("this operator needs the same scale and zero point on its inputs and its output")
     return result
-
-
-def needs_rank(x: Tensor, most: int, least: int = 0) -> Tensor:
-    """For limits that `only` cannot state, as it knows the first input's rank alone."""
-    if not least <= len(x.shape) <= most:
-        raise Unsupported(f"this operator takes ranks from {least} to {most}")
-    return x

@@ -16,8 +16,8 @@ def _register(op: str, *more: str) -> None:
         return run(op.upper(), [x, y], BOOL)
 
 
-_register("equal", "bool")
-_register("not_equal", "bool")
+_register("equal", "bool", "qsymm16")
+_register("not_equal", "bool", "qsymm16")
 _register("less", "bfloat16")
 _register("greater", "bfloat16")
 _register("less_equal")

@@ -35,7 +35,7 @@ def conv_2d(
 ) -> Any:
     """The groups follow from the weights' shape."""
     settings = _settings("Conv2D", stride, dilation, auto_pad, activation)
-    return run("CONV_2D", [x, stored(weights), stored_bias(bias, x, weights, weights.shape[0])], result, settings)
+    return run("CONV_2D", [x, stored(weights), stored_bias(bias, x, weights, required=True)], result, settings)
 
 
 def depthwise_conv_2d(
@@ -53,7 +53,8 @@ def depthwise_conv_2d(
         raise Unsupported("a depthwise convolution has a group for each channel")
     multiplier = weights.shape[0] // groups
     settings = _settings("DepthwiseConv2D", stride, dilation, auto_pad, activation, depthMultiplier=multiplier)
-    inputs = [x, stored(weights, (3, 1, 2, 0), channel_axis=3), stored_bias(bias, x, weights, weights.shape[0])]
+    # It accepts a model without a bias and then crashes. A known failure cannot single out an absent input.
+    inputs = [x, stored(weights, (3, 1, 2, 0), channel_axis=3), stored_bias(bias, x, weights, required=True)]
     return run("DEPTHWISE_CONV_2D", inputs, result, settings)
 
 
@@ -68,12 +69,7 @@ def conv_3d(
     activation: str,
 ) -> Any:
     settings = _settings("Conv3D", stride, dilation, auto_pad, activation)
-    return run(
-        "CONV_3D",
-        [x, stored(weights, (1, 2, 3, 4, 0)), stored_bias(bias, x, weights, weights.shape[0])],
-        result,
-        settings,
-    )
+    return run("CONV_3D", [x, stored(weights, (1, 2, 3, 4, 0)), stored_bias(bias, x, weights)], result, settings)
 
 
 def transpose_conv(
@@ -81,7 +77,7 @@ def transpose_conv(
 ) -> Any:
     inputs = [_spread(x, weights, stride, (1, 1), auto_pad), stored(weights, (3, 1, 2, 0)), x]
     settings = _settings("TransposeConv", stride, (), auto_pad, activation)
-    return run("TRANSPOSE_CONV", [*inputs, stored_bias(bias, x, weights, weights.shape[-1])], result, settings)
+    return run("TRANSPOSE_CONV", [*inputs, stored_bias(bias, x, weights)], result, settings)
 
 
 def conv_3d_transpose(
@@ -96,7 +92,7 @@ def conv_3d_transpose(
 ) -> Any:
     inputs = [_spread(x, weights, stride, dilation, auto_pad), stored(weights, (1, 2, 3, 4, 0)), x]
     settings = _settings("Conv3D", stride, dilation, auto_pad, activation)
-    return run("CONV_3D_TRANSPOSE", [*inputs, stored_bias(bias, x, weights, weights.shape[-1])], result, settings)
+    return run("CONV_3D_TRANSPOSE", [*inputs, stored_bias(bias, x, weights)], result, settings)
 
 
 for _op, _function, _rank, _dtypes in (

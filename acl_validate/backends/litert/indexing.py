@@ -1,28 +1,48 @@
-"""Gathering and top-k. SCATTER_ND is left out: it writes into zeros, not into a given tensor."""
+"""Gathering, scattering and top-k."""
 
 from typing import Any
 
 import numpy as np
 
-from acl_validate.backends.litert.adapter import kernel
-from acl_validate.backends.litert.model import Tensor, Type, constant, options, plain, run
+from acl_validate.backends.litert.adapter import BASIC, MOST, kernel
+from acl_validate.backends.litert.model import BODY, Tensor, Type, constant, options, plain, run
+from acl_validate.signatures.moving import MOVABLE
 
-_BASIC = ("float32", "int8", "int16", "int32", "int64", "uint8")
-_GATHERED = (*_BASIC, "float16", "bfloat16", "bool")
 _INDICES = {"indices_dtype": ["int64", "int32"]}
+_REDUCTIONS = {"add": "ADD", "mul": "MULTIPLY", "max": "MAXIMUM", "min": "MINIMUM"}
 
 
-@kernel("gather", _GATHERED, only=_INDICES)
+@kernel("gather", MOST, only=_INDICES)
 def gather(x: Tensor, indices: Tensor, result: Type, axis: int) -> Any:
     return run("GATHER", [x, indices], result, options("Gather", axis=axis))
 
 
-@kernel("gather_nd", _GATHERED, only=_INDICES)
+@kernel("gather_nd", MOST, only=_INDICES)
 def gather_nd(x: Tensor, indices: Tensor, result: Type) -> Any:
     return run("GATHER_ND", [x, indices], result)
 
 
-@kernel("top_k", _BASIC)
+@kernel(
+    "scatter",
+    [dtype for dtype in MOVABLE if dtype != "bfloat16"],
+    only=_INDICES | {"reduction": ["none", *_REDUCTIONS]},
+)
+def scatter(x: Tensor, indices: Tensor, updates: Tensor, result: Type, reduction: str) -> Any:
+    """StableHLO's operator. SCATTER_ND writes into zeros, not into a given tensor."""
+    indexed, leading = list(range(indices.shape[-1])), len(indices.shape) - 1
+    settings = options(
+        "StablehloScatter",
+        updateWindowDims=list(range(leading, len(updates.shape))),
+        insertedWindowDims=indexed,
+        scatterDimsToOperandDims=indexed,
+        indexVectorDim=leading,
+        updateComputationSubgraphIndex=BODY,
+    )
+    body = [] if reduction == "none" else [f"STABLEHLO_{_REDUCTIONS[reduction]}"]
+    return run("STABLEHLO_SCATTER", [x, indices, updates], result, settings, body=body)
+
+
+@kernel("top_k", BASIC)
 def top_k(x: Tensor, result: Type, k: int) -> Any:
     values, indices = run("TOPK_V2", [x, constant(k)], [result, plain(np.int32)])
     return values, indices.astype(np.int64)

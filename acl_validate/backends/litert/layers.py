@@ -23,9 +23,11 @@ def stored(weights: Tensor, order: tuple[int, ...] | None = None, *, channel_axi
     return Tensor(values, replace(weights.type, axis=channel_axis), constant=True)
 
 
-def stored_bias(bias: Tensor | None, x: Tensor, weights: Tensor, channels: int) -> Tensor:
-    """Several kernels cannot do without a bias, so a layer that has none gets zeros, as it does from a converter."""
-    values = np.zeros(channels) if bias is None else bias.values
+def stored_bias(bias: Tensor | None, x: Tensor, weights: Tensor, *, required: bool = False) -> Tensor | None:
+    """An operator that cannot do without a bias gets zeros in place of none, as it does from a converter."""
+    if bias is None and not required:
+        return None
+    values = np.zeros(weights.shape[0]) if bias is None else bias.values
     if x.type.scale is None:
         return constant(values, x.type.storage)
     # The bias's type chooses the accumulator, and the specification gives 16-bit activations one of 64 bits.

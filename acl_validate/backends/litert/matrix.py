@@ -2,15 +2,24 @@
 
 from typing import Any
 
-from acl_validate.backends.litert.adapter import ACTIVATIONS, FUSED, kernel, needs_rank
+from acl_validate.backends.litert.adapter import ACTIVATIONS, FUSED, kernel
 from acl_validate.backends.litert.layers import STEPS, WEIGHTS, stored, stored_bias
-from acl_validate.backends.litert.model import Tensor, Type, options, run
+from acl_validate.backends.litert.model import Tensor, Type, options, plain, run
+from acl_validate.core.errors import Unsupported
 
 
 @kernel("matmul", ("float32", "qasymm8_signed"), only={"rank": [2, 3, 4, 5]})
 @kernel("matmul", ["qsymm16"], only={"rank": [2, 3, 4, 5]}, ulps=STEPS["qsymm16"])
 def matmul(a: Tensor, b: Tensor, result: Type) -> Any:
-    return run("BATCH_MATMUL", [a, needs_rank(b, 5, least=2)], result, options("BatchMatMul"))
+    if not 2 <= len(b.shape) <= 5:
+        raise Unsupported("BATCH_MATMUL takes ranks from 2 to 5")
+    return run("BATCH_MATMUL", [a, b], result, options("BatchMatMul"))
+
+
+@kernel("integer_gemm", ["int8"], only={"rank": [2, 3, 4, 5]})
+def integer_gemm(a: Tensor, b: Tensor) -> Any:
+    """With an int32 output the operator gives the sums of the codes' products, and has no zero points."""
+    return matmul(a, b, plain("int32"))
 
 
 @kernel("gemm", ["float32"])
@@ -21,9 +30,7 @@ def gemm(a: Tensor, b: Tensor, result: Type, transpose_a: bool, transpose_b: boo
 def fully_connected(x: Tensor, weights: Tensor, bias: Tensor | None, result: Type, axis: int, activation: str) -> Any:
     """The operator keeps all the leading axes of x, or else makes it a matrix."""
     settings = options("FullyConnected", fusedActivationFunction=ACTIVATIONS[activation], keepNumDims=axis == -1)
-    return run(
-        "FULLY_CONNECTED", [x, stored(weights), stored_bias(bias, x, weights, weights.shape[0])], result, settings
-    )
+    return run("FULLY_CONNECTED", [x, stored(weights), stored_bias(bias, x, weights)], result, settings)
 
 
 for _dtype, _weights in WEIGHTS.items():

@@ -12,6 +12,8 @@ from ai_edge_litert.interpreter import Interpreter, OpResolverType
 from acl_validate.core.dtypes import Array
 from acl_validate.core.errors import Unsupported
 
+BODY = 1  # the index of the subgraph with which a StableHLO operator combines two elements
+
 # Limits that the runtime states for itself. Any other refusal is an error.
 _LIMITS = {
     "no_integer_overflow_from_quantization": "at this output scale, the activation's limits are beyond int32",
@@ -67,15 +69,23 @@ def type_code(storage: Any) -> int:
     return getattr(schema.TensorType, np.dtype(storage).name.upper())
 
 
-def run(operator: str, inputs: Sequence[Tensor | None], outputs: Type | Sequence[Type], settings: Any = None) -> Any:
+def run(
+    operator: str,
+    inputs: Sequence[Tensor | None],
+    outputs: Type | Sequence[Type],
+    settings: Any = None,
+    *,
+    body: Sequence[str] | None = None,
+) -> Any:
     """The output of a built-in operator, whose shape the runtime works out.
 
     With a list of outputs it gives a tuple: those, and then the variables as the operator left them.
+    `body` makes the subgraph `BODY`: one operator of two elements, or no operator, which takes the second.
     """
     types = [outputs] if isinstance(outputs, Type) else outputs
     present = [tensor for tensor in inputs if tensor is not None]
     interpreter = Interpreter(
-        model_content=_model(operator, inputs, types, settings),
+        model_content=_model(operator, inputs, types, settings, body),
         num_threads=1,
         experimental_op_resolver_type=OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES,
     )
@@ -95,7 +105,9 @@ def run(operator: str, inputs: Sequence[Tensor | None], outputs: Type | Sequence
     return results[0] if isinstance(outputs, Type) else results
 
 
-def _model(operator: str, inputs: Sequence[Tensor | None], outputs: Sequence[Type], settings: Any) -> bytes:
+def _model(
+    operator: str, inputs: Sequence[Tensor | None], outputs: Sequence[Type], settings: Any, body: Sequence[str] | None
+) -> bytes:
     tensors: list[Any] = []
     buffers, operands, fed = [schema.BufferT()], [], []  # buffer 0 is the empty one
     for tensor in inputs:
@@ -118,11 +130,16 @@ def _model(operator: str, inputs: Sequence[Tensor | None], outputs: Sequence[Typ
             node.builtinOptionsType, node.builtinOptions = getattr(schema.BuiltinOptions, table), settings
         else:
             node.builtinOptions2Type, node.builtinOptions2 = getattr(schema.BuiltinOptions2, table), settings
-    code = getattr(schema.BuiltinOperator, operator)
+    graphs = [schema.SubGraphT(tensors=tensors, inputs=fed, outputs=results, operators=[node])]
+    if body is not None:
+        steps = [schema.OperatorT(opcodeIndex=1, inputs=[0, 1], outputs=[2]) for _ in body]
+        elements = [_tensor(outputs[0], (), 0)] * (2 + len(steps))
+        graphs.append(schema.SubGraphT(tensors=elements, inputs=[0, 1], outputs=[1 + len(steps)], operators=steps))
+    codes = [getattr(schema.BuiltinOperator, name) for name in (operator, *(body or ()))]
     model = schema.ModelT(
         version=3,
-        operatorCodes=[schema.OperatorCodeT(deprecatedBuiltinCode=min(code, 127), builtinCode=code)],
-        subgraphs=[schema.SubGraphT(tensors=tensors, inputs=fed, outputs=results, operators=[node])],
+        operatorCodes=[schema.OperatorCodeT(deprecatedBuiltinCode=min(code, 127), builtinCode=code) for code in codes],
+        subgraphs=graphs,
         buffers=buffers,
     )
     builder = flatbuffers.Builder(1024)

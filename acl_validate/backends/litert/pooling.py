@@ -1,10 +1,13 @@
-"""Pooling: 2-D, channels last, and with "same" or "valid" padding only."""
+"""Pooling. LiteRT's own operators are 2-D and channels last, with "same" or "valid" padding only."""
 
+import math
 from typing import Any
 
 from acl_validate.backends.litert.adapter import PADDINGS, QUANTIZED, kernel, same_encoding
-from acl_validate.backends.litert.model import Tensor, Type, options, run
+from acl_validate.backends.litert.model import BODY, Tensor, Type, constant, options, run
+from acl_validate.core.dtypes import DTYPES
 from acl_validate.core.shapes import Shape
+from acl_validate.signatures.windows import PadPairs
 
 
 def _pool(operator: str, x: Tensor, result: Type, size: Shape, stride: Shape, auto_pad: str) -> Any:
@@ -30,3 +33,21 @@ def _register(op: str, operator: str, dtypes: tuple[str, ...], *, whole: str | N
 _register("max_pool", "MAX_POOL_2D", ("float32", *QUANTIZED), whole="global_max_pool")
 _register("avg_pool", "AVERAGE_POOL_2D", ("float32", *QUANTIZED), whole="global_avg_pool")
 _register("rms_pool", "L2_POOL_2D", ("float32",))
+
+
+@kernel("max_pool", ("float32", "float64", "int8", "int16", "int32", "int64", "uint8"), name="reduce_window")
+def reduce_window(
+    x: Tensor, result: Type, dtype: str, kernel: Shape, stride: Shape, pads: PadPairs, dilation: Shape
+) -> Any:
+    """StableHLO's operator, which has a window along every axis."""
+    settings = options(
+        "StablehloReduceWindow",
+        windowDimensions=[1, 1, *kernel],
+        windowStrides=[1, 1, *stride],
+        baseDilations=[1] * len(x.shape),
+        windowDilations=[1, 1, *dilation],
+        padding=[amount for pair in ((0, 0), (0, 0), *pads) for amount in pair],
+        bodySubgraphIndex=BODY,
+    )
+    lowest = constant(-math.inf if DTYPES[dtype].kind == "float" else DTYPES[dtype].min, result.storage)
+    return run("STABLEHLO_REDUCE_WINDOW", [x, lowest], result, settings, body=["STABLEHLO_MAXIMUM"])

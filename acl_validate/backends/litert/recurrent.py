@@ -17,13 +17,8 @@ _ACTIVATIONS = ACTIVATIONS | {"tanh": 4}
 def rnn_cell(
     x: Tensor, h: Tensor, weights: Tensor, recurrent_weights: Tensor, bias: Tensor | None, result: Type, activation: str
 ) -> Any:
-    inputs = [
-        x,
-        stored(weights),
-        stored(recurrent_weights),
-        stored_bias(bias, x, weights, weights.shape[0]),
-        replace(h, variable=True),
-    ]
+    layer = [stored(weights), stored(recurrent_weights), stored_bias(bias, x, weights, required=True)]
+    inputs = [x, *layer, replace(h, variable=True)]
     return run("RNN", inputs, result, options("RNN", fusedActivationFunction=_ACTIVATIONS[activation]))
 
 
@@ -58,7 +53,7 @@ def lstm_cell(
         *gates(weights),
         *gates(recurrent_weights),
         *gates(peephole, 3),
-        *gates(stored_bias(bias, x, weights, weights.shape[0])),
+        *gates(stored_bias(bias, x, weights, required=True)),
     ]
     inputs += [projection and stored(projection), None, replace(h, variable=True), replace(c, variable=True)]
     settings = options("LSTM", fusedActivationFunction=_ACTIVATIONS["tanh"], cellClip=cell_clip)

@@ -5,15 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from acl_validate.backends.litert.adapter import QUANTIZED, kernel, same_encoding
+from acl_validate.backends.litert.adapter import BASIC, MOST, QUANTIZED, kernel, same_encoding
 from acl_validate.backends.litert.model import Tensor, Type, constant, options, run
 from acl_validate.core.errors import Unsupported
 from acl_validate.core.shapes import Shape
 from acl_validate.signatures.moving import MOVABLE
 from acl_validate.signatures.windows import PadPairs
 
-_BASIC = ("float32", "int8", "int16", "int32", "int64", "uint8")
-_MOST = (*_BASIC, "float16", "bfloat16", "bool")
 _Part = Tensor | None
 
 
@@ -39,7 +37,7 @@ def permute(x: Tensor, result: Type, perm: Shape) -> Any:
     return run("TRANSPOSE", [x, constant(perm)], result)
 
 
-@kernel("concat", (*_MOST, "uint32", *QUANTIZED), requantize="float")
+@kernel("concat", (*MOST, "uint32", *QUANTIZED), requantize="float")
 def concat(
     x0: Tensor, x1: Tensor, x2: _Part, x3: _Part, x4: _Part, x5: _Part, x6: _Part, x7: _Part, result: Type, axis: int
 ) -> Any:
@@ -49,7 +47,7 @@ def concat(
     return run("CONCATENATION", parts, result, options("Concatenation", axis=axis))
 
 
-@kernel("stack", (*_BASIC, "uint32"))
+@kernel("stack", (*BASIC, "uint32"))
 def stack(
     x0: Tensor, x1: Tensor, x2: _Part, x3: _Part, x4: _Part, x5: _Part, x6: _Part, x7: _Part, result: Type, axis: int
 ) -> Any:
@@ -57,13 +55,13 @@ def stack(
     return run("PACK", parts, result, options("Pack", valuesCount=len(parts), axis=axis))
 
 
-@kernel("split", _BASIC)
+@kernel("split", BASIC)
 def split(x: Tensor, result: Type, sizes: Shape, axis: int) -> Any:
     inputs = [x, constant(sizes), constant(axis)]
     return run("SPLIT_V", inputs, [result] * len(sizes), options("SplitV", numSplits=len(sizes)))
 
 
-@kernel("unstack", [dtype for dtype in _MOST if dtype != "int64"])
+@kernel("unstack", [dtype for dtype in MOST if dtype != "int64"])
 def unstack(x: Tensor, result: Type, axis: int) -> Any:
     return run("UNPACK", [x], [result] * x.shape[axis], options("Unpack", num=x.shape[axis], axis=axis))
 
@@ -80,7 +78,7 @@ def tile(x: Tensor, result: Type, repeats: Shape) -> Any:
     return run("TILE", [x, constant(repeats)], result)
 
 
-@kernel("reverse", _MOST)
+@kernel("reverse", MOST)
 def reverse(x: Tensor, result: Type, axes: Shape) -> Any:
     ordered = sorted(axis % len(x.shape) for axis in axes)
     if ordered[-1] - ordered[0] >= len(ordered):
@@ -88,7 +86,7 @@ def reverse(x: Tensor, result: Type, axes: Shape) -> Any:
     return run("REVERSE_V2", [x, constant(axes)], result)
 
 
-@kernel("pad", _MOST)
+@kernel("pad", MOST)
 def pad(x: Tensor, result: Type, pads: PadPairs, value: float) -> Any:
     filler = replace(x, values=np.array(value).astype(result.storage), constant=True)
     return run("PADV2", [x, constant(pads), filler], result)
