@@ -10,9 +10,9 @@ from acl_validate.core.result import FAILURES, Result
 from acl_validate.reporting.failure import describe_group, kernel_tag
 from acl_validate.reporting.groups import Group, Grouper
 from acl_validate.reporting.load import read_findings
+from acl_validate.reporting.overview import totals
 from acl_validate.reporting.shards import mixes
 from acl_validate.reporting.summary import Summary
-from acl_validate.reporting.table import totals
 from acl_validate.reporting.text import counted, one_line
 
 NEW_FAILURES, NEWLY_KNOWN, NOT_JUDGED, VANISHED = REGRESSIONS = (

@@ -11,8 +11,8 @@ from acl_validate.core.dtypes import DTYPES
 from acl_validate.core.result import STATUSES
 from acl_validate.reporting.counts import counts_text
 from acl_validate.reporting.failure import explanation, extent, headline, repro_command, rerun_args
+from acl_validate.reporting.overview import run_text
 from acl_validate.reporting.summary import Cell, Summary
-from acl_validate.reporting.table import run_text
 from acl_validate.reporting.text import command_line, counted, printable
 
 # JSON inside a script element must not be able to end it.

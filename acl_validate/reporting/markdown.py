@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from acl_validate.reporting.failure import describe_group
+from acl_validate.reporting.overview import remarks, run_text, totals
 from acl_validate.reporting.summary import Summary
-from acl_validate.reporting.table import grid, remarks, run_text, tally_rows, totals
+from acl_validate.reporting.table import grid, tally_rows
 from acl_validate.reporting.text import counted, one_line
 
 # GitHub drops a summary of more than 1 MiB. These are bytes for each section, and add up to less.
