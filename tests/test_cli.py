@@ -45,6 +45,7 @@ def test_the_printed_command_shows_the_same_failure(cli, tmp_path):
         ("run --backend \x1b[2J.py", "\\x1b[2J.py does not exist"),
         ("list datasets --op add", "--op goes with `list ops` or `list cases`"),
         ("list cases --cases a.csv --output ./a.csv", "would replace the file that the cases come from"),
+        ("list cases --op logical_not --dtype float32 --output a.csv", "no case is selected"),
         ("run", "name a backend"),
         ("run --backend onxruntime", "did you mean 'onnxruntime'"),
         ("run --backend gone.py", "gone.py does not exist"),

@@ -46,11 +46,7 @@ def main(args: argparse.Namespace) -> int:
     if args.what == "ops":
         settings = replace(settings, op=args.op or (), dtype=args.dtype or (), layout=args.layout or ())
     if args.output:
-        from acl_validate.importers.case_file import write_cases
-
-        if Path(args.output).resolve() in (Path(file).resolve() for file in settings.cases):
-            raise UsageError(f"--output {args.output} would replace the file that the cases come from; name another")
-        write_cases(_cases(settings), Path(args.output))
+        _write(settings, Path(args.output))
     elif args.json:
         print("[" + ",\n ".join(map(strict_json.dumps, _LISTS[args.what](settings))) + "]")
     elif args.what == "cases":
@@ -71,6 +67,16 @@ def main(args: argparse.Namespace) -> int:
         )
         print(tabulate(list(rows), "keys", disable_numparse=True))
     return 0
+
+
+def _write(settings: Settings, path: Path) -> None:
+    from acl_validate.importers.case_file import write_cases
+
+    if path.resolve() in (Path(file).resolve() for file in settings.cases):
+        raise UsageError(f"--output {path} would replace the file that the cases come from; name another")
+    if not (cases := list(_cases(settings))):
+        raise UsageError(f"no case is selected, so {path} was not written")
+    write_cases(cases, path)
 
 
 def _manifest(settings: Settings) -> Manifest:
