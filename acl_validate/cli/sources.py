@@ -6,6 +6,7 @@ from pathlib import Path
 
 from acl_validate.core.case import Case
 from acl_validate.core.errors import UsageError, unknown
+from acl_validate.core.keys import Keys
 from acl_validate.core.limits import DEFAULT_LIMITS
 from acl_validate.core.text_files import located
 from acl_validate.importers.case_file import read_cases
@@ -52,9 +53,5 @@ def _layers(settings: Settings) -> tuple[list[Iterable[Case]], list[str]]:
 
 
 def distinct(cases: Iterable[Case]) -> Iterator[Case]:
-    """Only hashes are kept, so that memory hardly grows with the cases."""
-    seen = set()
-    for case in cases:
-        if hash(case) not in seen:
-            seen.add(hash(case))
-            yield case
+    seen = Keys()
+    return (case for case in cases if seen.add(case))
