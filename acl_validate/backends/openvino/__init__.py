@@ -1,4 +1,4 @@
-"""OpenVINO's CPU plug-in, in float32."""
+"""OpenVINO's CPU plug-in."""
 
 import os
 

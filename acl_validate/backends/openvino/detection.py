@@ -3,25 +3,28 @@
 from typing import Any
 
 import openvino.opset15 as ops
+from openvino import Node
 
-from acl_validate.backends.openvino.adapter import graph, ints, real
+from acl_validate.backends.openvino.adapter import graph
+from acl_validate.backends.openvino.nodes import ints, real
 from acl_validate.core.errors import Unsupported
+from acl_validate.core.shapes import Shape
 
 
 @graph("prior_box")
 def prior_box(
-    grid: Any,
-    image_size: Any,
-    min_sizes: Any,
-    max_sizes: Any,
-    aspect_ratios: Any,
+    grid: Shape,
+    image_size: Shape,
+    min_sizes: tuple[float, ...],
+    max_sizes: tuple[float, ...],
+    aspect_ratios: tuple[float, ...],
     flip: bool,
     clip: bool,
-    variances: Any,
-    steps: Any,
+    variances: tuple[float, ...],
+    steps: tuple[float, ...],
     offset: float,
     order: str,
-) -> Any:
+) -> Node:
     if len(set(steps or ())) > 1:
         raise Unsupported("PriorBox has one step for both axes")
     if not steps and offset != 0.5:
@@ -34,8 +37,8 @@ def prior_box(
 
 @graph("non_max_suppression")
 def non_max_suppression(
-    boxes: Any, scores: Any, max_output: int, iou_threshold: float, score_threshold: float, box_format: str
-) -> Any:
+    boxes: Node, scores: Node, max_output: int, iou_threshold: float, score_threshold: float, box_format: str
+) -> Node:
     found = ops.non_max_suppression(
         ops.unsqueeze(boxes, ints([0])),
         ops.unsqueeze(scores, ints([0, 1])),

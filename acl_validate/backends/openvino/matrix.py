@@ -1,0 +1,28 @@
+"""Matrix products. Each is a MatMul, which the plug-in turns into FullyConnected where b is a constant."""
+
+import openvino.opset15 as ops
+from openvino import Node
+
+from acl_validate.backends.openvino.adapter import graph
+from acl_validate.backends.openvino.fused import FUSED, activate, affine
+from acl_validate.backends.openvino.nodes import ints, real, shape_of
+
+graph("matmul")(lambda a, b: ops.matmul(a, b, False, False))
+
+
+def _times(x: Node, factor: float) -> Node:
+    return affine(x, None if factor == 1 else real(factor), None)
+
+
+@graph("gemm")
+def gemm(a: Node, b: Node, c: Node | None, alpha: float, beta: float, transpose_a: bool, transpose_b: bool) -> Node:
+    product = _times(ops.matmul(a, b, transpose_a, transpose_b), alpha)
+    return product if c is None or beta == 0 else ops.add(product, _times(c, beta))
+
+
+@graph("fully_connected", constants=["weights", "bias"], only=FUSED)
+def fully_connected(
+    x: Node, weights: Node, bias: Node | None, axis: int, activation: str, activation_args: tuple[float, ...]
+) -> Node:
+    rows = ops.reshape(x, ints([*shape_of(x)[:axis], -1]), False)
+    return activate(affine(ops.matmul(rows, weights, False, True), None, bias), activation, activation_args)

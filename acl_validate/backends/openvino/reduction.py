@@ -1,0 +1,27 @@
+"""Reductions."""
+
+import openvino.opset15 as ops
+from openvino import Node, Output
+
+from acl_validate.backends.openvino.adapter import Builder, graph
+from acl_validate.backends.openvino.nodes import ints
+
+
+def _over_axes(function: Builder) -> Builder:
+    return lambda x, axes, keepdims: function(x, ints(axes), keepdims)
+
+
+def _position_of(mode: str) -> Builder:
+    def position(x: Node, axis: int, keepdims: bool, index_dtype: str) -> list[Output] | Node:
+        found = ops.topk(x, ints(1), axis, mode, "value", index_dtype.replace("int", "i"), stable=True).output(1)
+        return [found] if keepdims else ops.squeeze(found, ints([axis]))
+
+    return position
+
+
+for _op in ("reduce_sum", "reduce_mean", "reduce_max", "reduce_min", "reduce_prod"):
+    graph(_op)(_over_axes(getattr(ops, _op)))
+for _op in ("reduce_sum", "reduce_max"):
+    graph(_op, ["int32"], dynamic=True)(_over_axes(getattr(ops, _op)))
+for _mode in ("max", "min"):
+    graph(f"arg{_mode}")(_position_of(_mode))
