@@ -76,8 +76,8 @@ Listed Listed::fixed_point() const {
     return *this;
 }
 
-Listed Listed::winograd() const {
-    kernel->algorithm = "winograd";
+Listed Listed::algorithm(const char *name) const {
+    kernel->algorithm = name;
     return *this;
 }
 

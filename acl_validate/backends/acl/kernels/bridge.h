@@ -71,6 +71,8 @@ public:
     Tensor *out(int position = 0, const View &view = {});
     Tensor *constant(const std::vector<int32_t> &values, DataType type);
     Tensor *scratch(const Sizes &shape);  // of float32, and zeroed
+    Tensor *indices_out(int position, DataType type);  // of 32 bits, for an output of int64
+    bool keeps_quantization(const char *input) const;  // whether the output's is the same
 
     // For the many functions whose validate() and configure() take the same arguments. ACL's release builds
     // have no asserts, so validate() always comes first.
@@ -107,7 +109,7 @@ struct Listed {
     Listed layouts(const char *layouts = "NCHW NHWC") const;
     Listed ulps(double count) const;  // for a quantised output, steps
     Listed fixed_point() const;
-    Listed winograd() const;
+    Listed algorithm(const char *name) const;
     // ACL's vector logarithm is one polynomial in the mantissa, so its error is absolute, near 1 too: some 7e-6.
     // No count of ULPs states that, so the kernels that end in it declare a tolerance.
     Listed polynomial_log() const;

@@ -4,6 +4,8 @@
 #include "arm_compute/runtime/NEON/functions/NEDeconvolutionLayer.h"
 #include "arm_compute/runtime/NEON/functions/NEDepthwiseConvolutionLayer.h"
 #include "arm_compute/runtime/NEON/functions/NEDirectConvolutionLayer.h"
+#include "arm_compute/runtime/NEON/functions/NEFFTConvolutionLayer.h"
+#include "arm_compute/runtime/NEON/functions/NEGEMMConv2d.h"
 #include "arm_compute/runtime/NEON/functions/NEGEMMConvolutionLayer.h"
 #include "arm_compute/runtime/NEON/functions/NEWinogradConvolutionLayer.h"
 #include "bridge.h"
@@ -15,6 +17,11 @@ template <class Function> static void general(Job &job) {
 
 template <class Function> static void undilated(Job &job) {
     job.run<Function>(job.in("x"), job.in("weights"), job.in("bias"), job.out(), job.window(), job.activation());
+}
+
+static void indirect(Job &job) {
+    const Conv2dInfo info(job.window(), job.size_2d("dilation"), job.activation(), false, 1);
+    job.run<NEGEMMConv2d>(job.in("x"), job.in("weights"), job.in("bias"), job.out(), info);
 }
 
 static void depthwise(Job &job) {
@@ -48,7 +55,7 @@ FAMILY {
 
     // NEConvolutionLayer picks a method for each shape, and Winograd's is among them. NEDeconvolutionLayer calls it.
     // The quantised kernels requantise as gemmlowp does.
-    planar(list("conv", "NEConvolutionLayer", takes + "dilation", FLOAT, general<NEConvolutionLayer>)).winograd();
+    planar(list("conv", "NEConvolutionLayer", takes + "dilation", FLOAT, general<NEConvolutionLayer>)).algorithm("winograd");
     planar(list("conv", "NEConvolutionLayer", takes + "dilation weights_dtype", QUANTIZED, general<NEConvolutionLayer>))
         .only("weights_dtype", weights)
         .fixed_point();
@@ -56,7 +63,11 @@ FAMILY {
     planar(list("conv", "NEDirectConvolutionLayer", takes, FLOAT, undilated<NEDirectConvolutionLayer>));
     planar(list("conv", "NEWinogradConvolutionLayer", takes, FLOAT, undilated<NEWinogradConvolutionLayer>))
         .only("stride", "1")
-        .winograd();
+        .algorithm("winograd");
+    planar(list("conv", "NEFFTConvolutionLayer", takes, FLOAT, undilated<NEFFTConvolutionLayer>))
+        .only("stride", "1")
+        .algorithm("fft");
+    planar(list("conv", "NEGEMMConv2d", takes, FLOAT + QUANTIZED, indirect)).layouts("NHWC").fixed_point();
 
     planar(list("conv", "NEDepthwiseConvolutionLayer", takes + "dilation groups", FLOAT, depthwise));
     planar(list("conv", "NEDepthwiseConvolutionLayer", takes + "dilation groups weights_dtype", QUANTIZED, depthwise))
@@ -65,7 +76,7 @@ FAMILY {
 
     fused(list("conv", "NEConv3D", takes, FLOAT + QUANTIZED, volume)).layouts("NHWC").only("rank", "5").fixed_point();
 
-    list("conv_transpose", "NEDeconvolutionLayer", plain, FLOAT, transposed).layouts().only("rank", "4").winograd();
+    list("conv_transpose", "NEDeconvolutionLayer", plain, FLOAT, transposed).layouts().only("rank", "4").algorithm("winograd");
     list("conv_transpose", "NEDeconvolutionLayer", plain, QUANTIZED, transposed)
         .layouts()
         .only("rank", "4")

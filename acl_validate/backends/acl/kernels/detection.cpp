@@ -1,4 +1,5 @@
 // The parts of object detectors and segmenters.
+#include "arm_compute/runtime/CPP/functions/CPPNonMaximumSuppression.h"
 #include "arm_compute/runtime/NEON/functions/NEBoundingBoxTransform.h"
 #include "arm_compute/runtime/NEON/functions/NECropResize.h"
 #include "arm_compute/runtime/NEON/functions/NEMaxUnpoolingLayer.h"
@@ -48,7 +49,16 @@ static void unpool(Job &job) {
                                  PoolingLayerInfo(PoolingType::MAX, job.size_2d("kernel"), job.layout, job.window()));
 }
 
+static void suppress(Job &job) {
+    job.run<CPPNonMaximumSuppression>(job.in("boxes"), job.in("scores"), job.indices_out(0, DataType::S32),
+                                      job.whole("max_output"), job.real("score_threshold"), job.real("iou_threshold"));
+}
+
 FAMILY {
+    list("non_max_suppression", "CPPNonMaximumSuppression", "boxes scores max_output iou_threshold score_threshold",
+         FLOAT, suppress)
+        .only("score_threshold", "0 0.25 0.5 0.9")  // it must lie in [0, 1]
+        .only("keep_equal", "true");
     list("bounding_box_transform", "NEBoundingBoxTransform",
          "boxes deltas weights max_log_scale corners image_size scale apply_scale", FLOAT, transform)
         .only("corners", "acl inclusive");

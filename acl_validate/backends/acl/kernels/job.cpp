@@ -1,4 +1,5 @@
 // Translating a case's tensors and attributes into ACL's.
+#include <algorithm>
 #include <climits>
 #include <map>
 
@@ -79,6 +80,7 @@ struct Job::Bound {
     uint8_t *data = nullptr;  // contiguous
     std::vector<uint8_t> storage;
     bool output = false;
+    int64_t *widened = nullptr;  // where an output of 32-bit indices goes in the end
 
     // Copies each row to the padded tensor, or back.
     void transfer(bool inward) {
@@ -213,6 +215,21 @@ Tensor *Job::scratch(const Sizes &shape) {
     return &bound.tensor;
 }
 
+Tensor *Job::indices_out(int position, DataType type) {
+    Tensor *tensor = out(position, View::typed(type));
+    Bound &bound = *tensors_.back();
+    bound.widened = reinterpret_cast<int64_t *>(bound.data);
+    bound.storage.assign(bound.data, bound.data + tensor->info()->total_size());  // the poison
+    bound.data = bound.storage.data();
+    return tensor;
+}
+
+bool Job::keeps_quantization(const char *input) const {
+    const std::string name = input;
+    return !quantized() || (real((name + "_scale").c_str()) == real("out_scale") &&
+                            whole((name + "_zero_point").c_str()) == whole("out_zero_point"));
+}
+
 void Job::execute(IFunction &function) {
     // ACL works on the guarded buffers themselves, unless configure() asked for padding around the rows.
     for (auto &bound : tensors_) {
@@ -224,6 +241,9 @@ void Job::execute(IFunction &function) {
         }
     }
     function.run();
-    for (auto &bound : tensors_)
+    for (auto &bound : tensors_) {
         if (bound->output && bound->tensor.info()->has_padding()) bound->transfer(false);
+        const auto *narrow = reinterpret_cast<const int32_t *>(bound->data);
+        if (bound->widened) std::copy_n(narrow, bound->storage.size() / sizeof *narrow, bound->widened);
+    }
 }

@@ -39,7 +39,19 @@ static void list_global(const char *op, PoolingType type, const std::string &dty
     list(op, "NEPoolingLayer", "x* out*", dtypes, run).layouts().only("rank", "4").ulps(steps(dtypes));
 }
 
+static void with_indices(Job &job) {
+    require(job.shape("x")[0] == 1, "the indices start again with each image, which is not a value of `index`");
+    const PoolingLayerInfo info(PoolingType::MAX, job.size_2d("kernel"), job.layout, job.window(), true);
+    Tensor *x = job.in("x"), *values = job.out();
+    job.run<NEPoolingLayer>(x, values, info, job.indices_out(1, DataType::U32));
+}
+
 FAMILY {
+    // In NHWC, ACL's indices count in that order, which is not a value of `index`.
+    list("max_pool_with_indices", "NEPoolingLayer", "x kernel stride pads", FLOAT, with_indices)
+        .only("rank", "4")
+        .only("kernel", "2x2")
+        .only("index", "tensor");
     for (const std::string &dtypes : {FLOAT, QUANTIZED}) {
         list_windows("max_pool", PoolingType::MAX, dtypes);
         list_windows("avg_pool", PoolingType::AVG, dtypes);

@@ -13,9 +13,9 @@ static View kept(const Job &job, const char *attribute) {
     return View::shaped(shape);
 }
 
-static void list_reduction(const char *op, ReductionOperation operation, const std::string &tensors,
-                           const std::string &dtypes) {
-    list(op, "NEReductionOperation", tensors + " axes keepdims", dtypes, [=](Job &job) {
+static void list_reduction(const char *op, ReductionOperation operation, const std::string &dtypes) {
+    list(op, "NEReductionOperation", (dtypes == FLOAT ? "x" : "x* out*") + std::string(" axes keepdims"), dtypes, [=](Job &job) {
+        require(job.keeps_quantization("x"), "NEReductionOperation does not requantise");
         require(job.count("axes") == 1, "NEReductionOperation reduces one axis");
         const unsigned axis = job.axis(job.whole("axes"), job.shape("x").size());
         job.run<NEReductionOperation>(job.in("x"), job.out(0, kept(job, "axes")), axis, operation, true);
@@ -37,11 +37,11 @@ static void list_extreme(const char *op, ReductionOperation operation) {
 }
 
 FAMILY {
-    list_reduction("reduce_sum", ReductionOperation::SUM, "x", FLOAT + "int32");
-    list_reduction("reduce_max", ReductionOperation::MAX, "x", FLOAT + "int32");
-    list_reduction("reduce_min", ReductionOperation::MIN, "x", FLOAT + "int32");
-    list_reduction("reduce_prod", ReductionOperation::PROD, "x", FLOAT);
-    list_reduction("reduce_sum_square", ReductionOperation::SUM_SQUARE, "x", FLOAT);
+    list_reduction("reduce_sum", ReductionOperation::SUM, FLOAT + QUANTIZED + "int32");
+    list_reduction("reduce_max", ReductionOperation::MAX, FLOAT + QUANTIZED + "int32");
+    list_reduction("reduce_min", ReductionOperation::MIN, FLOAT + QUANTIZED + "int32");
+    list_reduction("reduce_prod", ReductionOperation::PROD, FLOAT);
+    list_reduction("reduce_sum_square", ReductionOperation::SUM_SQUARE, FLOAT);
     list("reduce_mean", "NEReduceMean", "x* out* axes keepdims", FLOAT + QUANTIZED, mean);
     list_extreme("argmax", ReductionOperation::ARG_IDX_MAX);
     list_extreme("argmin", ReductionOperation::ARG_IDX_MIN);

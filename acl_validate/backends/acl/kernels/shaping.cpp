@@ -117,7 +117,9 @@ static void pad(Job &job) {
                              : job.is("mode", "reflect") ? PaddingMode::REFLECT
                                                          : PaddingMode::SYMMETRIC;
     Tensor *x = job.in("x");
-    job.run<NEPadLayer>(x, job.out(), pads, PixelValue(job.real("value"), x->info()->data_type()), mode);
+    require(job.keeps_quantization("x"), "NEPadLayer does not requantise");
+    const PixelValue value(job.real("value"), x->info()->data_type(), x->info()->quantization_info());
+    job.run<NEPadLayer>(x, job.out(), pads, value, mode);
 }
 
 static void gather(Job &job) {
@@ -140,13 +142,13 @@ FAMILY {
     list("flatten", "NEFlattenLayer", "x", moved, plain<NEFlattenLayer>).only("rank", "4");
     list("permute", "NEPermute", "x perm", moved, reorder);
     list("permute", "NETranspose", "x", moved, plain<NETranspose>).only("rank", "2").only("perm", "1,0");
-    list("concat", "NEConcatenateLayer", joined, FLOAT, concat);
+    list("concat", "NEConcatenateLayer", "x0* x1* x2* x3* x4* x5* x6* x7* out* axis", FLOAT + QUANTIZED, concat);
     list("stack", "NEStackLayer", joined, moved, stack);
     list("split", "NESplit", "x sizes axis", moved, split);
     list("unstack", "NEUnstack", "x axis", moved, unstack);
     list("slice", "NEStridedSlice", "x start stop step", moved, slice);
     list("tile", "NETile", "x repeats", moved, tile);
     list("reverse", "NEReverse", "x axes", moved, reverse);
-    list("pad", "NEPadLayer", "x pads mode value", moved, pad).only("mode", "constant reflect symmetric");
+    list("pad", "NEPadLayer", "x* out* pads mode value", QUANTIZED + moved, pad).only("mode", "constant reflect symmetric");
     list("gather", "NEGather", "x indices axis indices_dtype", moved, gather).only("indices_dtype", "int32 uint32");
 }
