@@ -82,6 +82,16 @@ def test_a_maximum_may_hand_on_a_subnormal_that_it_took_for_zero():
     assert not passes(3 * tiny, 1, tiny) and not passes(tiny, -tiny, tiny) and not passes(tiny, 1, -1)
 
 
+def test_an_interval_that_overflows_float8_e4m3fn_keeps_its_finite_part():
+    def passing(value, error):
+        tried = (-448, 36, 416, 448, np.nan)
+        return [judged([got], Expected(np.array([value]), error), dtype="float8_e4m3fn").passed for got in tried]
+
+    assert passing(35.0, 600.0) == [True, True, True, True, True]
+    assert passing(450.0, 40.0) == [False, False, True, True, True]
+    assert passing(900.0, 40.0) == [False, False, False, False, True]
+
+
 def test_bfloat16_is_rounded_once():
     just_over_a_tie = 1 + 2.0**-8 + 2.0**-40
     assert float(DTYPES["bfloat16"].round(np.array(just_over_a_tie))) == 1 + 2.0**-7
