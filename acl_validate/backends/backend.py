@@ -1,12 +1,11 @@
 """The plug-in API."""
 
 import inspect
-import sys
 from collections.abc import Callable, Mapping, Sequence
-from types import FrameType
 from typing import Any, NamedTuple, TypeVar
 
 from acl_validate.core.errors import UsageError, unknown
+from acl_validate.core.modules import module_being_run
 from acl_validate.core.policies import Policy
 from acl_validate.signatures.declaration import NAN_RULES, Declaration
 from acl_validate.signatures.manifest import Manifest, check_distinct
@@ -35,7 +34,7 @@ class Backend:
         self.version = None if version is None else str(version)
         self._kernels: list[Kernel] = []
         # The globals of each module whose import built this backend, so that a child process can do the same.
-        self._modules = [_module_being_run()]
+        self._modules = [module_being_run()]
 
     def kernel(
         self,
@@ -80,7 +79,7 @@ class Backend:
             except UsageError as error:
                 raise UsageError(f"backend {self.name!r}: {error}") from None
             self._kernels.append(Kernel(declaration, function))
-            module = _module_being_run()
+            module = module_being_run()
             if not any(module is known for known in self._modules):
                 self._modules.append(module)
             return function
@@ -107,10 +106,3 @@ def _parameter_names(op: str, function: Callable[..., Any]) -> list[str]:
         if parameter.kind is parameter.POSITIONAL_ONLY:
             raise UsageError(f"kernel for {op}: {parameter.name!r} is positional-only, but arguments go by name")
     return [parameter.name for parameter in parameters]
-
-
-def _module_being_run() -> dict[str, Any]:
-    frame: FrameType | None = sys._getframe(1)
-    while frame is not None and frame.f_code.co_name != "<module>":
-        frame = frame.f_back
-    return frame.f_globals if frame is not None else {}

@@ -1,8 +1,6 @@
 """Answering one `run` request with a Python kernel."""
 
-import traceback
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,7 +8,7 @@ import numpy as np
 from acl_validate.backends.backend import Kernel
 from acl_validate.backends.buffers import Guarded
 from acl_validate.core.dtypes import DTYPES, Array, storage_name
-from acl_validate.core.errors import Unsupported
+from acl_validate.core.errors import Unsupported, describe
 
 Answer: TypeAlias = tuple[dict[str, Any], Sequence[Array]]
 
@@ -73,11 +71,3 @@ def _result(returned: object, wanted: Sequence[Mapping[str, Any]]) -> Answer:
         for array, item in zip(arrays, wanted)
     )
     return {"type": "result", "outputs": outputs}, arrays if fits else ()
-
-
-def describe(error: BaseException) -> str:
-    """An exception and the line that raised it."""
-    text = " ".join(str(error).split())
-    frames = [f for f in traceback.extract_tb(error.__traceback__)[1:] if not f.filename.startswith("<frozen")]
-    place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
-    return f"{type(error).__name__}{': ' if text else ''}{text[:1000]}{'' if isinstance(error, SyntaxError) else place}"

@@ -12,8 +12,7 @@ from typing import Any
 
 from acl_validate.backends import catalog
 from acl_validate.backends.backend import Backend
-from acl_validate.backends.execute import describe
-from acl_validate.core.errors import UsageError, unknown
+from acl_validate.core.errors import UsageError, describe, unknown
 from acl_validate.core.modules import import_file
 
 _IN_PROCESS = "define it and its kernels at the top level of a module, or pass in_process=True (--in-process)"
@@ -64,6 +63,8 @@ def _find(spec: str) -> Backend:
             raise UsageError(f"backend {spec} is a source file: build it, and name the shared library")
         if Path(spec).is_file():
             raise UsageError(f"backend {spec} is no .py file or shared library; for a program, use 'exec:{spec}'")
+        if Path(f"{spec}.py").is_file():
+            raise UsageError(f"unknown backend {spec!r}; did you mean '{spec}.py'?")
         raise UsageError(unknown("backend", spec, [*catalog.bundled(), *points]))
     found = points[spec].load()
     return found if isinstance(found, Backend) else _attribute(found, "backend", points[spec].value)

@@ -1,5 +1,6 @@
 """The exceptions that users meet."""
 
+import os
 from collections.abc import Iterable
 
 
@@ -32,3 +33,18 @@ def unknown(what: str, name: object, known: Iterable[str]) -> str:
     if 0 < len(names) <= 24:
         return f"unknown {what} {name!r}; choose from {', '.join(names.values())}"
     return f"unknown {what} {name!r}"
+
+
+def describe(error: BaseException) -> str:
+    """An exception and the line that raised it: the user's own last one, if it came from inside a library."""
+    import sysconfig
+    import traceback
+
+    ours = os.path.dirname(os.path.dirname(__file__))
+    libraries = (ours + os.sep, sysconfig.get_path("stdlib") + os.sep, "/site-packages/", "/dist-packages/")
+    frames = [f for f in traceback.extract_tb(error.__traceback__)[1:] if not f.filename.startswith("<")]
+    frames = [frame for frame in frames if not any(path in frame.filename for path in libraries)] or frames
+    place = f" ({os.path.basename(frames[-1].filename)}, line {frames[-1].lineno})" if frames else ""
+    text = " ".join(str(error).split())[:1000]
+    words = [text] if isinstance(error, UsageError) else [type(error).__name__, text]
+    return ": ".join(filter(None, words)) + ("" if isinstance(error, SyntaxError) else place)

@@ -5,9 +5,10 @@ import importlib
 import importlib.util
 import sys
 from pathlib import Path
-from types import ModuleType
+from types import FrameType, ModuleType
+from typing import Any
 
-from acl_validate.core.errors import UsageError
+from acl_validate.core.errors import UsageError, describe
 
 
 def import_file(file: str, name: str | None = None) -> ModuleType:
@@ -45,4 +46,12 @@ def import_operators(file: str) -> None:
     try:
         import_file(file)
     except Exception as error:
-        raise UsageError(f"operator file {file} failed to import: {type(error).__name__}: {error}") from None
+        raise UsageError(f"operator file {file} failed to import: {describe(error)}") from None
+
+
+def module_being_run() -> dict[str, Any]:
+    """The globals of the innermost module whose top level is running."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame is not None and frame.f_code.co_name != "<module>":
+        frame = frame.f_back
+    return frame.f_globals if frame is not None else {}

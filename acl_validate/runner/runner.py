@@ -1,6 +1,7 @@
 """Running one case on one kernel. The command line, pytest and the fuzzer all come through here."""
 
 import math
+import os
 import time
 import traceback
 import zlib
@@ -12,10 +13,11 @@ import numpy as np
 
 from acl_validate.core.case import Case
 from acl_validate.core.dtypes import Array
-from acl_validate.core.errors import UsageError
+from acl_validate.core.errors import UsageError, describe
 from acl_validate.core.policies import Policy
 from acl_validate.core.result import Result
 from acl_validate.core.shapes import channels_first, channels_last
+from acl_validate.fixtures.fixture import defining_file
 from acl_validate.runner.explain import Explainer
 from acl_validate.runner.known import KnownFailures
 from acl_validate.runner.outcome import Outcome
@@ -88,7 +90,9 @@ class Runner:
         except UsageError:
             raise
         except Exception as error:
-            result.status, result.message = "internal", f"{type(error).__name__}: {error}"
+            result.status, result.message = "internal", describe(error)
+            if (file := defining_file(case.op)) is not None:
+                result.message += f"; check the definition of {case.op} in {os.path.basename(file)}"
             result.notes = traceback.format_exc().splitlines()[-12:]
         return outcome
 

@@ -22,7 +22,8 @@ def _bad_input_ends_the_session() -> Iterator[None]:
     try:
         yield
     except UsageError as error:
-        raise pytest.UsageError(f"acl_validate: {error}") from None
+        message = str(error).replace("add --resume or --overwrite", "add --acl-overwrite")
+        raise pytest.UsageError(f"acl_validate: {message.replace('another --out', 'another --acl-out')}") from None
 
 
 class Sweep:

@@ -12,6 +12,7 @@ from acl_validate.core.case import Case
 from acl_validate.core.errors import UsageError
 from acl_validate.core.policies import Policy
 from acl_validate.core.result import Result
+from acl_validate.fixtures.fixture import defining_file
 from acl_validate.runner.items import conclude
 from acl_validate.runner.job import Job
 from acl_validate.runner.plan import kernels_for
@@ -49,8 +50,14 @@ class Validator:
         runner = self._runner(backend, in_process)
         results = [runner.run(case, kernel, tolerance) for kernel in kernels_for(runner.target.manifest, case)]
         worst = min(results, key=lambda result: _WORST_FIRST.index(result.status))
-        conclude(worst, replace(self._settings, backend=_spec(backend)).repro_args() if worst.status != "pass" else [])
+        conclude(worst, self._repro_args(case, backend) if worst.status != "pass" else [])
         return worst
+
+    def _repro_args(self, case: Case, backend: Backend | str) -> list[str]:
+        """A test module may define its operator by import, where the command line needs --ops."""
+        file = defining_file(case.op)
+        ops = [os.path.relpath(file)] if file is not None and not self._settings.ops else self._settings.ops
+        return replace(self._settings, backend=_spec(backend), ops=ops).repro_args()
 
     def _runner(self, backend: Backend | str, in_process: bool) -> Runner:
         key = backend, len(backend._kernels) if isinstance(backend, Backend) else 0, in_process

@@ -52,7 +52,10 @@ class Declaration:
 
     def __post_init__(self) -> None:
         """Check everything, and bring names and values to one form."""
-        signature = self.signature
+        try:
+            signature = self.signature
+        except UsageError as error:
+            raise UsageError(f"{error} (an operator of your own needs --ops FILE)") from None
         try:
             checked = {
                 "op": signature.name,
