@@ -64,7 +64,7 @@ def test_parameters_are_bare_for_a_tensor_and_tuples_for_channels():
     [
         ({"scale": (1, 2)}, "needs an axis"),
         ({"scale": (1, 2), "axis": 1}, "scale needs 3 values"),
-        ({"axis": 2}, "outside a tensor of rank 2"),
+        ({"axis": 2}, "out of range for a tensor of rank 2"),
         ({"zero_point": 128}, "from -128 to 127"),
         ({"scale": 0}, "positive"),
     ],

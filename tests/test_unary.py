@@ -119,7 +119,7 @@ def test_the_lowest_integer_wraps_or_saturates(dtype):
 @pytest.mark.parametrize(
     ("op", "row", "message"),
     [
-        ("clamp", {"dtype": "int8", "low": 0.5}, "values of int8"),
+        ("clamp", {"dtype": "int8", "low": 0.5}, "low=0.5 is not a value of int8"),
         ("clamp", {"low": "inf"}, "low must be below"),
         ("elu", {"alpha": "inf"}, "alpha must be finite"),
     ],

@@ -1,11 +1,10 @@
 """Drawing a fused activation."""
 
-from typing import Any
-
 from acl_validate.datasets.draw import Draw
+from acl_validate.datasets.spaces import Columns
 from acl_validate.signatures.activations import ACTIVATIONS, INTEGER_ACTIVATIONS
 
-# No two values of a pair are alike, and none is a common default that a kernel could have built in alone.
+# The two values of a pair differ, and each activation has arguments besides those that a kernel could have built in.
 ARGUMENTS: dict[str, tuple[tuple[float, ...], ...]] = {
     "clamp": ((-1.0, 2.5), (0.0, 6.0), (0.25, 0.75), (-3.0, -0.5)),
     "leaky_relu": ((0.1,), (0.25,), (1.5,), (-0.5,)),
@@ -16,7 +15,7 @@ ARGUMENTS: dict[str, tuple[tuple[float, ...], ...]] = {
 }
 
 
-def draw_activation(d: Draw) -> dict[str, Any]:
+def draw_activation(d: Draw) -> Columns:
     integer = d.dtype.kind == "int"
     names = ("none", "none", "relu", *(INTEGER_ACTIVATIONS if integer else ACTIVATIONS))
     declared = d.declared("activation_args")

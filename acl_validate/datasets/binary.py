@@ -1,9 +1,8 @@
 """Shapes for prelu. pow and squared_difference use the broadcast datasets."""
 
-from typing import Any
-
 from acl_validate.datasets.algebra import Dataset, table
 from acl_validate.datasets.draw import Draw
+from acl_validate.datasets.spaces import Columns
 
 
 class SmallPReluDataset(Dataset):
@@ -23,7 +22,7 @@ class LargePReluDataset(Dataset):
         self._become(table("x slope", ((1, 64, 112, 112), (64, 1, 1)), ((1, 96, 96, 56), (56,))))
 
 
-def draw_prelu(d: Draw) -> dict[str, Any]:
+def draw_prelu(d: Draw) -> Columns:
     x = d.shape((1, 2, 3, 4, 4, 5))
     style = d.pick("slopes", ("one", "channel", "channel", "last", "some", "square")) if d.broadcasts() else "all"
     if style == "square":  # the slopes fit along every axis
@@ -39,5 +38,5 @@ def draw_prelu(d: Draw) -> dict[str, Any]:
     return {"x": x, "slope": slope[min(kept, default=len(x)) :] if d.between(0, 1) else slope}
 
 
-def invalid_prelu(row: dict[str, Any]) -> list[dict[str, Any]]:
+def invalid_prelu(row: Columns) -> list[Columns]:
     return [{"x": (2, 3, 4), "slope": (5, 1)}, {"x": (2, 6, 4, 4), "slope": (3, 1, 1)}, {"x": (9,), "slope": (8,)}]

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from acl_validate.core.shapes import Shape
 from acl_validate.datasets.algebra import Dataset, make
 from acl_validate.datasets.draw import Draw
-from acl_validate.datasets.moving import Columns, Space, with_size
+from acl_validate.datasets.moving import with_size
+from acl_validate.datasets.spaces import Columns, Space
 from acl_validate.datasets.windows import draw_pads
 from acl_validate.signatures.windows import extent, window_counts
 

@@ -1,9 +1,8 @@
 """Pairs of shapes that broadcast."""
 
-from typing import Any
-
 from acl_validate.datasets.algebra import Dataset, table
 from acl_validate.datasets.draw import Draw
+from acl_validate.datasets.spaces import Columns
 
 _STYLES = ("ones", "ones", "both", "lower", "lower", "lower", "scalar", "single", "square")
 
@@ -36,7 +35,7 @@ class LargeBroadcastDataset(Dataset):
         )
 
 
-def draw_pair(d: Draw) -> dict[str, Any]:
+def draw_pair(d: Draw) -> Columns:
     """Shapes x and y, with `axis` where the operator has it."""
     full = d.shape((1, 2, 3, 4, 4, 5))
     declared = d.declared("axis") if "axis" in d.kernel.signature.attributes else [-1]
@@ -64,5 +63,5 @@ def draw_pair(d: Draw) -> dict[str, Any]:
     return {"x": x, "y": y, "axis": axis if "axis" in d.kernel.signature.attributes else None}
 
 
-def invalid_pair(row: dict[str, Any]) -> list[dict[str, Any]]:
+def invalid_pair(row: Columns) -> list[Columns]:
     return [{"x": (2, 3, 4), "y": (2, 5, 4)}, {"x": (4, 6), "y": (4, 3)}, {"x": (9,), "y": (8,)}]

@@ -1,10 +1,9 @@
 """Shapes for select. The comparisons use the broadcast datasets."""
 
-from typing import Any
-
 from acl_validate.datasets.algebra import Dataset, table
 from acl_validate.datasets.broadcasting import draw_pair, invalid_pair
 from acl_validate.datasets.draw import Draw
+from acl_validate.datasets.spaces import Columns
 from acl_validate.signatures.broadcasting import broadcast_shapes
 
 
@@ -29,7 +28,7 @@ class LargeSelectDataset(Dataset):
         self._become(table("x y condition", ((2, 12, 129, 129), (), (2, 1, 129, 129)), ((1, 128, 56, 56),) * 3))
 
 
-def draw_select(d: Draw) -> dict[str, Any]:
+def draw_select(d: Draw) -> Columns:
     pair = draw_pair(d)
     full = broadcast_shapes(pair["x"], pair["y"])
     if not d.broadcasts():
@@ -43,6 +42,6 @@ def draw_select(d: Draw) -> dict[str, Any]:
     return dict(zip(("x", "y", "condition"), shapes[turn:] + shapes[:turn]))
 
 
-def invalid_select(row: dict[str, Any]) -> list[dict[str, Any]]:
+def invalid_select(row: Columns) -> list[Columns]:
     broken = [pair | {"condition": pair["x"]} for pair in invalid_pair(row)]
     return [*broken, {"x": (4, 6), "y": (4, 6), "condition": (4, 3)}]

@@ -1,12 +1,12 @@
 """Shapes, scales, zero points and types for quantize, dequantize and cast."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from acl_validate.core.dtypes import DTYPES, FLOAT8S, FLOATS
 from acl_validate.datasets.algebra import Dataset, make, table
 from acl_validate.datasets.draw import Draw
-from acl_validate.datasets.unary import every_length
+from acl_validate.datasets.spaces import Columns
+from acl_validate.datasets.sweeps import every_length
 from acl_validate.signatures.conversion import CODES
 
 # Powers of two make ties exact; 3 and 0.375 have exact quotients but no exact reciprocal.
@@ -64,7 +64,7 @@ def _zero_points(codes: str) -> Sequence[int]:
     return [middle, middle, middle - 1, middle + 10, middle - 37, dtype.min, dtype.min + 3, dtype.max]
 
 
-def _draw_parameters(d: Draw, codes: str) -> dict[str, Any]:
+def _draw_parameters(d: Draw, codes: str) -> Columns:
     """x, with a scale and zero point for the whole of it or for each channel."""
     x = d.shape()
     axes = [axis for axis in range(-len(x), len(x)) if d.allows("axis", axis)]
@@ -84,23 +84,23 @@ def _draw_parameters(d: Draw, codes: str) -> dict[str, Any]:
     return {"x": x, "scale": scale, "zero_point": zero_point, "axis": axis}
 
 
-def draw_quantize(d: Draw) -> dict[str, Any]:
+def draw_quantize(d: Draw) -> Columns:
     """A kernel that takes any `to` gets the usual types. It gets the others in full by listing them in `only`."""
     unusual = ("int32",) * (d.pattern in _INSIDE) + FLOAT8S * ("saturate" in d.kernel.takes)
     to = d.pick("to", d.kernel.only.get("to") or ("int8", "uint8", *CODES, *unusual))
     return _draw_parameters(d, to) | {"to": to} | d.attrs("saturate" if to in FLOAT8S else "ties")
 
 
-def draw_dequantize(d: Draw) -> dict[str, Any]:
+def draw_dequantize(d: Draw) -> Columns:
     return _draw_parameters(d, d.dtype.name) | {"to": d.attr("to", ("float32", *FLOATS))}
 
 
-def draw_cast(d: Draw) -> dict[str, Any]:
+def draw_cast(d: Draw) -> Columns:
     row = {"x": d.shape(), "to": d.attr("to")}
     return row | d.attrs("saturate") if row["to"] not in (*FLOATS, "bool") else row
 
 
-def grid_cast(d: Draw) -> list[dict[str, Any]]:
+def grid_cast(d: Draw) -> list[Columns]:
     """Every target type, at its ties and at its ends; and every remainder."""
     return [row | {"to": d.attr("to")} for row in every_length(d)] + [
         {"x": (2051,), "to": to, "saturate": saturate, "data": data}
@@ -111,7 +111,7 @@ def grid_cast(d: Draw) -> list[dict[str, Any]]:
     ]
 
 
-def grid_parameters(d: Draw) -> Iterator[dict[str, Any]]:
+def grid_parameters(d: Draw) -> Iterator[Columns]:
     """Every remainder; for quantize on ties too, since a scalar tail often rounds them its own way."""
     quantizes = d.op == "quantize"
     for row in every_length(d, "random", *["halves"] * quantizes):
@@ -120,6 +120,6 @@ def grid_parameters(d: Draw) -> Iterator[dict[str, Any]]:
         yield row | {"to": to, "scale": d.attr("scale", _SCALES[:2]), "zero_point": zero_point} | d.attrs("ties")
 
 
-def invalid_parameters(row: dict[str, Any]) -> list[dict[str, Any]]:
+def invalid_parameters(row: Columns) -> list[Columns]:
     channels = {"x": (2, 3, 4), "zero_point": 0, "scale": (0.5, 0.25, 0.125)}
     return [channels | {"axis": 2}, channels | {"axis": 3}]

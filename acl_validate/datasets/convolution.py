@@ -3,16 +3,14 @@
 import itertools
 import math
 from collections.abc import Iterator
-from typing import Any
 
 from acl_validate.core.shapes import Shape
 from acl_validate.datasets.algebra import Dataset, make, table, zip_
 from acl_validate.datasets.draw import BLOCKS, FEW, LANES, Draw
 from acl_validate.datasets.layers import LONG_SUM_DATA, draw_fused, draw_weights_dtype, grid_data
+from acl_validate.datasets.spaces import Columns
 from acl_validate.datasets.windows import draw_window, window_grid
 from acl_validate.signatures.windows import extent
-
-Row = dict[str, Any]
 
 _COLUMNS = "x weights stride pads dilation groups"
 _GROUPINGS = ("dense", "dense", "dense", "depthwise", "depthwise", "multiplier", "grouped")
@@ -134,7 +132,7 @@ def _with_bias(dataset: Dataset, *, transposed: bool = False) -> Dataset:
     return zip_(dataset, make("bias", zip(outputs)))
 
 
-def draw_convolution(d: Draw) -> Row:
+def draw_convolution(d: Draw) -> Columns:
     window = draw_window(d, share=0.7)
     x, taps = window["x"], math.prod(window["kernel"])
     room = _MOST_PRODUCTS // (math.prod(x) * taps)
@@ -142,7 +140,7 @@ def draw_convolution(d: Draw) -> Row:
     return _layer(d, window, d.size("outputs", min(room, BLOCKS[-1])) if long else d.any(FEW))
 
 
-def convolution_grid(d: Draw) -> Iterator[Row]:
+def convolution_grid(d: Draw) -> Iterator[Columns]:
     """Every small window; then the common windows, with two axes at a time straddling vector and tile widths."""
     for window in window_grid(d):
         del window["rounding"]
@@ -163,7 +161,7 @@ def convolution_grid(d: Draw) -> Iterator[Row]:
         yield grid_data(d) | _layer(d, window, sizes[0], grouping)
 
 
-def _layer(d: Draw, window: Row, outputs: int, grouping: str | None = None) -> Row:
+def _layer(d: Draw, window: Columns, outputs: int, grouping: str | None = None) -> Columns:
     """Gives a window its weights, with about that many output channels, and all else that a layer has."""
     row, (batch, channels, *sizes) = dict(window), window["x"]
     kernel = row.pop("kernel")
@@ -184,7 +182,7 @@ def _layer(d: Draw, window: Row, outputs: int, grouping: str | None = None) -> R
     return row | {"bias": (each * groups,) if d.has("bias") else None} | draw_fused(d) | draw_weights_dtype(d)
 
 
-def _transposed(d: Draw, row: Row, kernel: Shape) -> Row:
+def _transposed(d: Draw, row: Columns, kernel: Shape) -> Columns:
     """The same window on an input that is smaller by the stride, so that the output has the size that was drawn."""
     strides, dilations = (
         value if isinstance(value, tuple) else (value,) * d.axes for value in (row["stride"], row.get("dilation", 1))
@@ -197,11 +195,11 @@ def _transposed(d: Draw, row: Row, kernel: Shape) -> Row:
     return {"x": (*row["x"][:2], *sizes), "output_padding": d.attr("output_padding", (0, extra))}
 
 
-def transposed_grid(d: Draw) -> Iterator[Row]:
+def transposed_grid(d: Draw) -> Iterator[Columns]:
     return itertools.islice(convolution_grid(d), 0, None, 3)
 
 
-def invalid_convolutions(row: Row) -> list[Row]:
+def invalid_convolutions(row: Columns) -> list[Columns]:
     """Channels that disagree with the weights, the groups or the bias; and weights of the wrong rank."""
     x, weights = row["x"], row["weights"]
     return [

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from acl_validate.core.shapes import Shape
 from acl_validate.datasets.algebra import Dataset, table
 from acl_validate.datasets.draw import Draw
-from acl_validate.datasets.indexing import INVALID_INDICES
-from acl_validate.datasets.moving import Columns, Space
+from acl_validate.datasets.indexing import invalid_indices
+from acl_validate.datasets.spaces import Columns, Space
 
 
 class SmallDetectionDataset(Dataset):
@@ -125,10 +125,6 @@ def _stock_priors(x: Shape, count: int) -> Columns:
     return {"grid": x[2:], "image_size": (x[2] * 8, x[3] * 8), **sizes, "flip": True}
 
 
-def _bad_positions(row: Columns) -> list[Columns]:
-    return [{"data": pattern} for pattern in INVALID_INDICES]
-
-
 def _three_corners(row: Columns) -> list[Columns]:
     return [{name: (row[name][0], 3)} for name in ("boxes", "base") if name in row]
 
@@ -137,9 +133,9 @@ SPACES = {
     "max_unpool": Space(
         _unpool,
         lambda x, count: {"x": x, "indices": x, "kernel": 2, "stride": 2, "output_size": 0},
-        lambda row: [*_bad_positions(row), {"indices": (*row["x"][:-1], row["x"][-1] + 1)}],
+        lambda row: [*invalid_indices(), {"indices": (*row["x"][:-1], row["x"][-1] + 1)}],
     ),
-    "crop_and_resize": Space(_crop, _stock_crop, lambda row: _bad_positions(row) + _three_corners(row)),
+    "crop_and_resize": Space(_crop, _stock_crop, lambda row: invalid_indices() + _three_corners(row)),
     "bounding_box_transform": Space(
         _transform,
         lambda x, count: {"boxes": (count, 4), "deltas": (count, 4 * x[1])},

@@ -1,20 +1,19 @@
 """The space of the fused elementwise operators. Their stock shapes are the broadcast datasets."""
 
-from typing import Any
-
 from acl_validate.datasets.activations import draw_activation
 from acl_validate.datasets.broadcasting import draw_pair, invalid_pair
 from acl_validate.datasets.draw import Draw
+from acl_validate.datasets.spaces import Columns
 
 
-def draw_elementwise(d: Draw) -> dict[str, Any]:
+def draw_elementwise(d: Draw) -> Columns:
     row = draw_activation(d) | draw_pair(d)
     return row | d.attrs("overflow", "division") if d.dtype.kind == "int" else row
 
 
-def invalid_elementwise(row: dict[str, Any]) -> list[dict[str, Any]]:
+def invalid_elementwise(row: Columns) -> list[Columns]:
     return [*invalid_pair(row), {"x": (2, 3, 4), "y": (3, 4), "axis": 2}]
 
 
-def invalid_division(row: dict[str, Any]) -> list[dict[str, Any]]:
+def invalid_division(row: Columns) -> list[Columns]:
     return invalid_elementwise(row) + [{"data": "zero_divisor"}] * ("int" in row["dtype"])

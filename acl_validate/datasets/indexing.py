@@ -4,7 +4,8 @@ import math
 
 from acl_validate.core.shapes import Shape
 from acl_validate.datasets.draw import Draw
-from acl_validate.datasets.moving import Columns, Space, with_size
+from acl_validate.datasets.moving import with_size
+from acl_validate.datasets.spaces import Columns, Space
 
 _RANKS = (1, 2, 2, 3, 4, 5)
 INVALID_INDICES = ("index_past_end", "index_before_start")
@@ -59,8 +60,12 @@ def _top_k(d: Draw) -> Columns:
     return {"x": with_size(x, axis, max(size, k)), "k": k, "axis": axis, **d.attrs("largest", "ordered")}
 
 
+def invalid_indices() -> list[Columns]:
+    return [{"data": pattern} for pattern in INVALID_INDICES]
+
+
 def _invalid(row: Columns) -> list[Columns]:
-    changes: list[Columns] = [{"data": pattern} for pattern in INVALID_INDICES]
+    changes = invalid_indices()
     changes.append({"axis": len(row["x"])} if "axis" in row else {"indices": (2, len(row["x"]) + 1)})
     return changes + ([{"updates": (*row["updates"], 2)}] if "updates" in row else [])
 

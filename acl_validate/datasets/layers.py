@@ -1,10 +1,9 @@
 """Drawing what convolutions and matrix products have in common: data, a fused activation, the weights' type."""
 
-from typing import Any
-
 from acl_validate.datasets.activations import draw_activation
 from acl_validate.datasets.algebra import make
 from acl_validate.datasets.draw import Draw
+from acl_validate.datasets.spaces import Columns
 
 # A row that is there for the length of its sums runs on each of these.
 LONG_SUM_DATA = make("data", ["random", "exact", "exact_first", "exact_second"])
@@ -13,14 +12,14 @@ LONG_SUM_DATA = make("data", ["random", "exact", "exact_first", "exact_second"])
 _CENTRED = ("random", "exact", "exact_half", "ties", "inf", "nan", "nan_first", "nan_middle", "nan_last")
 
 
-def draw_fused(d: Draw) -> dict[str, Any]:
+def draw_fused(d: Draw) -> Columns:
     """Most activations blur the sum that they are given, so at least half the rows have none."""
     if d.allows("activation", "none") and not (d.pattern in _CENTRED and d.pick("fused", (True, True, False))):
         return {}
     return draw_activation(d)
 
 
-def draw_weights_dtype(d: Draw, name: str = "weights_dtype") -> dict[str, Any]:
+def draw_weights_dtype(d: Draw, name: str = "weights_dtype") -> Columns:
     if d.dtype.kind != "quantized":
         return {}
     options = (
@@ -36,7 +35,7 @@ def draw_weights_dtype(d: Draw, name: str = "weights_dtype") -> dict[str, Any]:
     return {name: d.attr(name, [option for option in options if option != d.dtype.name])}
 
 
-def grid_data(d: Draw) -> dict[str, Any]:
+def grid_data(d: Draw) -> Columns:
     """Sets the pattern of a grid's row."""
     exact = "exact_half" if d.kernel.accumulate in ("float16", "bfloat16") else "exact"
     d.pattern = d.any(("random", "random", exact)) if d.dtype.kind == "float" else "random"

@@ -1,9 +1,6 @@
 """Shapes for the logical operators."""
 
-from typing import Any
-
 from acl_validate.datasets.algebra import Dataset, make
-from acl_validate.datasets.draw import Draw
 
 
 class SmallLogicalDataset(Dataset):
@@ -20,7 +17,3 @@ class LargeLogicalDataset(Dataset):
 
     def __init__(self) -> None:
         self._become(make("x", [(4, 1, 513, 513), (2, 12, 129, 129), (1_000_003,)]))
-
-
-def draw_shape(d: Draw) -> dict[str, Any]:
-    return {"x": d.shape()}

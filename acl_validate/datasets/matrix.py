@@ -1,16 +1,15 @@
 """Shapes for matrix products, and the settings of their output stages."""
 
 import itertools
+import math
 from collections.abc import Callable, Iterator
-from typing import Any
 
 from acl_validate.core.dtypes import DTYPES
 from acl_validate.core.shapes import Shape
 from acl_validate.datasets.algebra import Dataset, make, table
 from acl_validate.datasets.draw import BLOCKS, FEW, LANES, Draw
 from acl_validate.datasets.layers import LONG_SUM_DATA, draw_fused, draw_weights_dtype, grid_data
-
-Row = dict[str, Any]
+from acl_validate.datasets.spaces import Columns
 
 # (M, K, N)
 _SMALL = ((1, 1, 5), (3, 5, 4), (1, 37, 19), (19, 37, 1), (17, 9, 33), (8, 8, 8), (67, 65, 69), (5, 3, 1031))
@@ -137,7 +136,7 @@ def _foldings(*shapes: Shape) -> Dataset:
     return table("weights mean variance", *((shape, shape[:1], shape[:1]) for shape in shapes))
 
 
-def _matmul(d: Draw, m: int, k: int, n: int) -> Row:
+def _matmul(d: Draw, m: int, k: int, n: int) -> Columns:
     rank = d.rank((2, 2, 2, 3, 3, 4, 1, 5))
     few = FEW[:3] if max(m * k, k * n, m * n) < 2000 and rank < 5 else FEW[:2]
     a_batch = b_batch = tuple(d.any(few) for _ in range(rank - 2))
@@ -154,7 +153,7 @@ def _matmul(d: Draw, m: int, k: int, n: int) -> Row:
             "ones in both": (some, rest),
         }[style]
     vector = not b_batch and d.pick("b is a vector", (False,) * 7 + (True,))
-    row: Row = {"a": (k,) if rank == 1 else (*a_batch, m, k), "b": (k,) if vector else (*b_batch, k, n)}
+    row: Columns = {"a": (k,) if rank == 1 else (*a_batch, m, k), "b": (k,) if vector else (*b_batch, k, n)}
     if d.op == "integer_gemm":
         row["b_dtype"] = other = d.attr("b_dtype", ["same", "int8" if d.dtype.name == "uint8" else "uint8"])
         for name, dtype in (("a_zero_point", d.dtype), ("b_zero_point", DTYPES.get(other, d.dtype))):
@@ -169,45 +168,43 @@ def _matmul(d: Draw, m: int, k: int, n: int) -> Row:
     return row | draw_weights_dtype(d, "b_dtype")
 
 
-def _gemm(d: Draw, m: int, k: int, n: int) -> Row:
+def _gemm(d: Draw, m: int, k: int, n: int) -> Columns:
     row = d.attrs("transpose_a", "transpose_b")
     row |= {"a": (k, m) if row["transpose_a"] else (m, k), "b": (n, k) if row["transpose_b"] else (k, n)}
     row["alpha"] = d.attr("alpha", (1.0, 1.0, 1.0, 0.5, -2.0, 0.35, 1.7))
-    if d.has("c") or d.has("c"):
+    if d.has("c") or d.has("c"):  # asking twice gives c to about three rows in four
         row["c"] = d.pick("c", ((n,), (1, n), (m, 1), (), (1,))) if d.broadcasts() else (m, n)
         row["beta"] = d.attr("beta", (1.0, 1.0, 0.0, 0.0, 0.25, -1.0, 1.3))
     return row | draw_fused(d)
 
 
-def _fully_connected(d: Draw, m: int, k: int, n: int) -> Row:
+def _fully_connected(d: Draw, m: int, k: int, n: int) -> Columns:
     rank = d.rank((2, 2, 2, 3, 4, 1))
     axis = -1 if d.allows("axis", -1) and d.pick("last axis", (True, False)) else d.axis("axis", rank)
     x = [d.any(FEW[:2]) if m * k < 4000 else 1 for _ in range(rank)]
     x[0] = m if axis % rank else x[0]
-    x[-1], depth = k, 1
-    for size in x[axis:]:
-        depth *= size
-    row = {"x": tuple(x), "weights": (n, depth), "bias": (n,) if d.has("bias") else None, "axis": axis}
+    x[-1] = k
+    row = {"x": tuple(x), "weights": (n, math.prod(x[axis:])), "bias": (n,) if d.has("bias") else None, "axis": axis}
     return row | draw_fused(d) | draw_weights_dtype(d)
 
 
-_ROWS: dict[str, Callable[[Draw, int, int, int], Row]] = {"gemm": _gemm, "fully_connected": _fully_connected}
+_ROWS: dict[str, Callable[[Draw, int, int, int], Columns]] = {"gemm": _gemm, "fully_connected": _fully_connected}
 
 
-def draw_product(d: Draw) -> Row:
+def draw_product(d: Draw) -> Columns:
     return _ROWS.get(d.op, _matmul)(d, *d.sizes(3, share=2))
 
 
-def product_grid(d: Draw) -> Iterator[Row]:
+def product_grid(d: Draw) -> Iterator[Columns]:
     """Every combination of size classes for M, K and N, so that each corner of a tiled product is reached."""
     for classes in itertools.product(((1,), FEW[1:], LANES[:5], LANES[5:], BLOCKS[:8]), repeat=3):
         yield grid_data(d) | _ROWS.get(d.op, _matmul)(d, *map(d.any, classes))
 
 
-def invalid_products(row: Row) -> list[Row]:
+def invalid_products(row: Columns) -> list[Columns]:
     """Depths that disagree, and batches, a c or a bias that do not fit."""
     first = "a" if "a" in row else "x"
-    changes: list[Row] = [{first: tuple(size + 1 for size in row[first])}]
+    changes: list[Columns] = [{first: tuple(size + 1 for size in row[first])}]
     if "weights" in row:
         return [*changes, {"bias": (row["weights"][0] + 1,)}, {"axis": len(row["x"])}]
     if "alpha" in row:
@@ -215,7 +212,7 @@ def invalid_products(row: Row) -> list[Row]:
     return [*changes, {"a": (2, 3, 4), "b": (3, 4, 5)}]
 
 
-def draw_output_stage(d: Draw) -> Row:
+def draw_output_stage(d: Draw) -> Columns:
     row = d.attrs("stage", "to")
     x, to = d.sizes(d.rank((2, 2, 1, 3)), share=0.5), DTYPES[row["to"]]
     middle = (to.min + to.max + 1) // 2
@@ -230,7 +227,7 @@ def draw_output_stage(d: Draw) -> Row:
     return row | {"x": x, "bias": x[-1:] if d.has("bias") else None}
 
 
-def draw_folding(d: Draw) -> Row:
+def draw_folding(d: Draw) -> Columns:
     weights = d.sizes(d.rank((4, 4, 2, 3, 5)), share=0.5)
     vectors = ["mean", "variance", *(name for name in ("bias", "gamma", "beta") if d.has(name))]
     return {"weights": weights, "epsilon": d.attr("epsilon", (1e-5, 1e-3, 0.25))} | dict.fromkeys(vectors, weights[:1])

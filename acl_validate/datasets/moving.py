@@ -1,13 +1,12 @@
-"""Tensors for the operators that move values, and how an operator's rows are described."""
+"""Tensors, orders and constants for the operators that move values."""
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
 
-from acl_validate.datasets.algebra import Dataset, Row, make
+from acl_validate.datasets.algebra import Dataset, make
 from acl_validate.datasets.draw import Draw
 
 T = TypeVar("T")
-Columns: TypeAlias = dict[str, Any]
 
 
 class SmallMovementDataset(Dataset):
@@ -22,18 +21,6 @@ class LargeMovementDataset(Dataset):
 
     def __init__(self) -> None:
         self._become(make("x", [(2, 64, 56, 56), (12, 197, 64)]))
-
-
-class Space(NamedTuple):
-    """An operator's rows."""
-
-    draw: Callable[[Draw], Columns]
-    stock: Callable[..., Columns]  # takes the columns of a row of the family's datasets
-    invalid: Callable[[Columns], Iterable[Columns]] | None = None
-
-    def rows(self, dataset: Dataset) -> Dataset:
-        rows = [Row(self.stock(**row.values)) for row in dataset]
-        return Dataset(list(rows[0].values), len(rows), lambda: rows)
 
 
 def shuffled(d: Draw, items: Iterable[T]) -> list[T]:

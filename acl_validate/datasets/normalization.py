@@ -1,14 +1,11 @@
 """Shapes and attributes for normalisation."""
 
-from typing import Any
-
 from acl_validate.core.shapes import Shape
 from acl_validate.datasets.activations import draw_activation
 from acl_validate.datasets.algebra import Dataset, make, table
 from acl_validate.datasets.draw import Draw
-from acl_validate.datasets.reduction import LONG_ROWS, RANKS, draw_axes, draw_rows, draw_shape
-
-Row = dict[str, Any]
+from acl_validate.datasets.rows import LONG_ROWS, RANKS, draw_axes, draw_rows, draw_shape
+from acl_validate.datasets.spaces import Columns
 
 _EPSILONS = (1e-5, 1e-5, 1e-6, 1e-3, 0.1, 1e-12)
 _LEAST = 3  # a shorter row standardises to 0 or +-1 whatever it holds
@@ -69,11 +66,8 @@ class SmallGroupNormDataset(Dataset):
     """One group, a few, and one for each channel."""
 
     def __init__(self) -> None:
-        self._become(SmallInstanceNormDataset() * make("groups", [1]) + table("x groups", *_grouped()))
-
-
-def _grouped() -> list[tuple[Shape, int]]:
-    return [((2, 6, 5, 5), 2), ((2, 6, 5, 5), 3), ((2, 6, 5, 5), 6), ((1, 64, 8, 8), 32), ((3, 16), 2)]
+        grouped = [((2, 6, 5, 5), 2), ((2, 6, 5, 5), 3), ((2, 6, 5, 5), 6), ((1, 64, 8, 8), 32), ((3, 16), 2)]
+        self._become(SmallInstanceNormDataset() * make("groups", [1]) + table("x groups", *grouped))
 
 
 class LargeGroupNormDataset(Dataset):
@@ -112,25 +106,25 @@ class LargeLocalResponseNormDataset(Dataset):
         self._become(make("x", [(1, 96, 55, 55), (1, 256, 27, 27), (1, 64, 56, 56)]) * make("size", [5]))
 
 
-def _parameters(d: Draw, shape: Shape) -> Row:
+def _parameters(d: Draw, shape: Shape) -> Columns:
     return {name: shape for name in ("scale", "bias") if d.has(name)} | {"epsilon": d.attr("epsilon", _EPSILONS)}
 
 
-def draw_layer(d: Draw) -> Row:
+def draw_layer(d: Draw) -> Columns:
     rank = d.rank(RANKS)
     axis = -1 if d.declared("axis") is None and d.pick("last axis", (True, False)) else d.axis("axis", rank)
     x = draw_shape(d, rank, range(axis % rank, rank), _LEAST)
     return {"x": x, "axis": axis} | _parameters(d, x[axis:])
 
 
-def draw_instance(d: Draw) -> Row:
+def draw_instance(d: Draw) -> Columns:
     rank = d.rank((4, 4, 3, 5))
     x = draw_shape(d, rank, range(2, rank), _LEAST)
     row = {"x": x} | _parameters(d, x[1:2])
     return row | {"gamma": d.attr("gamma", (1.0, 1.0, -1.5, 0.75)), "beta": d.attr("beta", (0.0, 0.0, 0.625))}
 
 
-def draw_group(d: Draw) -> Row:
+def draw_group(d: Draw) -> Columns:
     rank = d.rank((4, 4, 3, 2, 5))
     groups = d.attr("groups", (1, 2, 2, 3, 4, 5, 8, 32))
     x = list(d.sizes(rank, share=1 / groups))
@@ -139,23 +133,23 @@ def draw_group(d: Draw) -> Row:
     return {"x": tuple(x), "groups": groups} | _parameters(d, (x[1],))
 
 
-def draw_batch(d: Draw) -> Row:
+def draw_batch(d: Draw) -> Columns:
     x = d.shape((4, 4, 4, 2, 3, 5))
     return {"x": x, "mean": x[1:2], "variance": x[1:2]} | _parameters(d, x[1:2]) | draw_activation(d)
 
 
-def draw_mean_stddev(d: Draw) -> Row:
+def draw_mean_stddev(d: Draw) -> Columns:
     rank = d.rank(RANKS)
     axes = draw_axes(d, rank)
     row = {"x": draw_shape(d, rank, axes, _LEAST), "axes": axes, "epsilon": d.attr("epsilon", (1e-8, 1e-8, 1e-5, 0.1))}
     return row | d.attrs("epsilon_mode")
 
 
-def draw_l2(d: Draw) -> Row:
+def draw_l2(d: Draw) -> Columns:
     return draw_rows(d) | {"epsilon": d.attr("epsilon", (1e-12, 1e-12, 1e-6, 0.1, 0.0))} | d.attrs("epsilon_mode")
 
 
-def draw_local(d: Draw) -> Row:
+def draw_local(d: Draw) -> Columns:
     row = d.attrs("scaled", "extra_tap") | {"region": d.attr("region", ("channels", "channels", "row", "plane"))}
     x = list(d.sizes(d.rank((4, 4, 4, 3, 5)), share=0.5))
     if row["region"] == "channels" and x[1] < 3:
@@ -169,8 +163,8 @@ def draw_local(d: Draw) -> Row:
     }
 
 
-def invalid_parameters(row: Row) -> list[Row]:
+def invalid_parameters(row: Columns) -> list[Columns]:
     """Each per-channel or per-element input with one value too many, and groups that do not divide the channels."""
     names = [name for name in ("mean", "variance", "scale", "bias") if isinstance(row.get(name), tuple)]
-    changes: list[Row] = [{name: (*row[name][:-1], row[name][-1] + 1)} for name in names]
+    changes: list[Columns] = [{name: (*row[name][:-1], row[name][-1] + 1)} for name in names]
     return changes + ([{"groups": row["x"][1] + 1}] if "groups" in row else [])

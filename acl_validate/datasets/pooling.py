@@ -1,10 +1,10 @@
 """Shapes and windows for pooling."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from acl_validate.datasets.algebra import Dataset, make, table
 from acl_validate.datasets.draw import Draw
+from acl_validate.datasets.spaces import Columns
 from acl_validate.datasets.windows import draw_window, window_grid
 
 _COLUMNS = "x kernel stride pads dilation"
@@ -75,7 +75,7 @@ class SmallGlobalPoolingDataset(Dataset):
             (3, 6, 4099),
             (1, 4, 5, 6, 7),
         ]
-        self._become(table("x", *zip(shapes)))
+        self._become(make("x", shapes))
 
 
 class LargeGlobalPoolingDataset(Dataset):
@@ -83,7 +83,7 @@ class LargeGlobalPoolingDataset(Dataset):
 
     def __init__(self) -> None:
         shapes = [(1, 2048, 7, 7), (4, 1280, 7, 7), (1, 32, 112, 112), (1, 2, 513, 511), (1, 8, 16, 56, 56)]
-        self._become(table("x", *zip(shapes)))
+        self._become(make("x", shapes))
 
 
 class SmallAdaptivePoolingDataset(Dataset):
@@ -111,19 +111,19 @@ class LargeAdaptivePoolingDataset(Dataset):
         self._become(table("x output_size", *rows))
 
 
-def draw_pooling(d: Draw) -> dict[str, Any]:
+def draw_pooling(d: Draw) -> Columns:
     return draw_window(d) | d.attrs("divisor", "index")
 
 
-def pooling_grid(d: Draw) -> Iterator[dict[str, Any]]:
+def pooling_grid(d: Draw) -> Iterator[Columns]:
     return (row | d.attrs("divisor", "index") for row in window_grid(d))
 
 
-def draw_global(d: Draw) -> dict[str, Any]:
+def draw_global(d: Draw) -> Columns:
     return {"x": d.shape((4, 4, 3, 5))}
 
 
-def draw_adaptive(d: Draw) -> dict[str, Any]:
+def draw_adaptive(d: Draw) -> Columns:
     x = d.sizes(d.rank((4, 4, 3, 5)), share=0.3)
     if d.declared("output_size") is not None:
         return {"x": x, "output_size": d.attr("output_size", ())}
@@ -137,8 +137,8 @@ def draw_adaptive(d: Draw) -> dict[str, Any]:
     return {"x": x, "output_size": tuple(map(options[style], x[2:]))}
 
 
-def invalid_windows(row: dict[str, Any]) -> list[dict[str, Any]]:
-    """A window larger than its padded input, and an input with no spatial axis."""
+def invalid_windows(row: Columns) -> list[Columns]:
+    """A window larger than its padded input, and an input with an empty axis."""
     return [
         {"kernel": max(row["x"]) + 40, "auto_pad": "none"},
         {"x": (*row["x"][:-1], 0), "pads": 0, "auto_pad": "none"},

@@ -1,17 +1,16 @@
 """Sizes and options of recurrent cells."""
 
-from typing import Any
-
 from acl_validate.datasets.activations import draw_activation
 from acl_validate.datasets.algebra import Dataset, table
 from acl_validate.datasets.draw import Draw
+from acl_validate.datasets.spaces import Columns
 
 # (N, I, H)
 _SMALL = ((1, 1, 3), (2, 5, 4), (3, 17, 19), (2, 1025, 5), (2, 9, 67))
 _LARGE = ((8, 256, 256), (1, 80, 512))
 
 
-def _shapes(op: str, batch: int, inputs: int, size: int, width: int | None = None) -> dict[str, Any]:
+def _shapes(op: str, batch: int, inputs: int, size: int, width: int | None = None) -> Columns:
     """`width` is that of h, where a projection changes it."""
     rows, width = size * (4 if op == "lstm_cell" else 1), width or size
     shapes = {"x": (batch, inputs), "h": (batch, width), "weights": (rows, inputs), "recurrent_weights": (rows, width)}
@@ -51,7 +50,7 @@ class LargeLSTMDataset(Dataset):
         self._become(_cells("lstm_cell", _LARGE))
 
 
-def draw_cell(d: Draw) -> dict[str, Any]:
+def draw_cell(d: Draw) -> Columns:
     batch, inputs, size = d.sizes(3, share=0.4)
     size = min(size, 131)  # the recurrent weights are square
     if d.op == "rnn_cell":
@@ -66,5 +65,5 @@ def draw_cell(d: Draw) -> dict[str, Any]:
     return row if d.has("bias") else row | {"bias": None}
 
 
-def invalid_cells(row: dict[str, Any]) -> list[dict[str, Any]]:
+def invalid_cells(row: Columns) -> list[Columns]:
     return [{name: (row[name][0], row[name][1] + 1)} for name in ("x", "recurrent_weights")]

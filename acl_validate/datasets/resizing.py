@@ -2,12 +2,10 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any
 
 from acl_validate.datasets.algebra import Dataset, make, table
 from acl_validate.datasets.draw import Draw
-
-Row = dict[str, Any]
+from acl_validate.datasets.spaces import Columns
 
 _MODES = ("nearest", "nearest", "linear", "linear", "area")
 # Powers of two, between sizes or between corners, give exact ties; the rest give every other position.
@@ -65,9 +63,9 @@ def _sizes(d: Draw, size: int, ratio: str) -> tuple[int, int]:
     }[ratio]
 
 
-def _conventions(d: Draw, mode: str) -> Row:
+def _conventions(d: Draw, mode: str) -> Columns:
     """Only the attributes that apply to the mode."""
-    row: Row = {"mode": mode} | d.attrs("area" if mode == "area" else "coordinates")
+    row: Columns = {"mode": mode} | d.attrs("area" if mode == "area" else "coordinates")
     if mode == "nearest":
         return row | d.attrs("nearest")
     if mode == "linear":
@@ -78,7 +76,7 @@ def _conventions(d: Draw, mode: str) -> Row:
     return row | (d.attrs("rounding") if d.dtype.kind == "int" else {})
 
 
-def draw_resize(d: Draw) -> Row:
+def draw_resize(d: Draw) -> Columns:
     x = d.sizes(d.rank((4, 4, 4, 3, 5)), share=0.3)
     row = _conventions(d, d.attr("mode", _MODES))
     if row["mode"] != "nearest" and d.pattern in _NOT_BLENDED:
@@ -105,7 +103,7 @@ def draw_resize(d: Draw) -> Row:
     return row
 
 
-def resize_grid(d: Draw) -> Iterator[Row]:
+def resize_grid(d: Draw) -> Iterator[Columns]:
     """Each pair of a convention and a rounding that the kernel takes, on small sizes with and without exact ties."""
     rank = next((rank for rank in (4, 3, 5) if d.takes_rank(rank)), 4)
     d.axes = rank - 2
@@ -114,7 +112,9 @@ def resize_grid(d: Draw) -> Iterator[Row]:
         name: [value for value in getattr(kinds[name], "values", ()) if d.allows(name, value)]
         for name in ("mode", "coordinates", "nearest")
     }
-    rows: list[Row] = [{"mode": "nearest", "nearest": nearest} for nearest in choices["nearest"]] + [{"mode": "linear"}]
+    rows: list[Columns] = [{"mode": "nearest", "nearest": nearest} for nearest in choices["nearest"]] + [
+        {"mode": "linear"}
+    ]
     for row in (row for row in rows if row["mode"] in choices["mode"]):
         for coordinates in choices["coordinates"]:
             # Two axes take two ratios at once.
@@ -123,6 +123,6 @@ def resize_grid(d: Draw) -> Iterator[Row]:
                 yield row | {"x": (1, 3, *sizes), "output_size": outs, "coordinates": coordinates, "data": "random"}
 
 
-def invalid_resize(row: Row) -> list[Row]:
+def invalid_resize(row: Columns) -> list[Columns]:
     """An empty input axis."""
     return [{"x": (*row["x"][:-1], 0), "scales": ()}]

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from acl_validate.core.errors import UsageError
 from acl_validate.core.shapes import Shape, TensorShape
 from acl_validate.datasets.algebra import Dataset, Row
 from acl_validate.datasets.draw import Draw
+from acl_validate.datasets.spaces import Columns
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class LargeROIDataset(ROIDataset):
         self._add(14, 1 / 8, [((136, 100, 32, 2), 100)])
 
 
-def roi_columns(row: dict[str, Any]) -> dict[str, Any]:
+def roi_columns(row: Columns) -> Columns:
     """A row of a ROIDataset under the names that a case file uses. As in ACL, missing axes have size 1."""
     if "Info" not in row:
         return row
@@ -82,7 +82,7 @@ def roi_columns(row: dict[str, Any]) -> dict[str, Any]:
     } | row
 
 
-def draw_roi(d: Draw) -> dict[str, Any]:
+def draw_roi(d: Draw) -> Columns:
     batch, channels, height, width, boxes = (min(size, 131) for size in d.sizes(5, share=0.1))
     row = {
         "x": (batch, channels, *(size + d.any((0, 3, 6, 11)) * (size < 7) for size in (height, width))),
@@ -98,5 +98,5 @@ def draw_roi(d: Draw) -> dict[str, Any]:
     return row
 
 
-def invalid_roi(row: dict[str, Any]) -> list[dict[str, Any]]:
+def invalid_roi(row: Columns) -> list[Columns]:
     return [{"rois": (row["rois"][0], 3)}, {"x": row["x"][1:]}, {"data": "batch_past_end"}, {"data": "batch_negative"}]

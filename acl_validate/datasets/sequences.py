@@ -3,7 +3,8 @@
 import math
 
 from acl_validate.datasets.draw import Draw
-from acl_validate.datasets.moving import Columns, Space, constants
+from acl_validate.datasets.moving import constants
+from acl_validate.datasets.spaces import Columns, Space
 
 
 def _range(d: Draw) -> Columns:

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from acl_validate.core.shapes import Shape
 from acl_validate.datasets.draw import Draw
-from acl_validate.datasets.moving import Columns, Space, constants, shuffled, with_size
+from acl_validate.datasets.moving import constants, shuffled, with_size
+from acl_validate.datasets.spaces import Columns, Space
 from acl_validate.signatures.shaping import PARTS
 
 _RANKS = (1, 2, 3, 4, 4, 5)

@@ -1,10 +1,9 @@
 """Shapes for softmax."""
 
-from typing import Any
-
 from acl_validate.datasets.algebra import Dataset, make, table
 from acl_validate.datasets.draw import Draw
-from acl_validate.datasets.reduction import LargeRowsDataset, SmallRowsDataset, draw_rows
+from acl_validate.datasets.rows import LargeRowsDataset, SmallRowsDataset, draw_rows
+from acl_validate.datasets.spaces import Columns
 
 
 class SmallSoftmaxDataset(Dataset):
@@ -22,7 +21,7 @@ class LargeSoftmaxDataset(Dataset):
         self._become(LargeRowsDataset() + table("x data", ((1, 4, 128, 128), "neg_inf")))
 
 
-def draw_softmax(d: Draw) -> dict[str, Any]:
+def draw_softmax(d: Draw) -> Columns:
     row = draw_rows(d, 2) | {"beta": d.attr("beta", (1.0, 1.0, 1.0, 2.0, 0.125, 0.7))}
     free = d.declared("out_scale") is None and d.declared("out_zero_point") is None
     if d.op == "softmax" and d.dtype.kind == "quantized" and free and d.pick("unit range", (True, False)):

@@ -1,9 +1,8 @@
 """Lengths and axes for Fourier transforms."""
 
-from typing import Any
-
 from acl_validate.datasets.algebra import Dataset, make, table
 from acl_validate.datasets.draw import Draw
+from acl_validate.datasets.spaces import Columns
 
 # A library picks its algorithm by the length's factors.
 _LENGTHS = {
@@ -33,7 +32,7 @@ class LargeFFTDataset(Dataset):
         self._become(table("x axes onesided", *rows, ((3, 128, 160, 2), (1, 2), False)))
 
 
-def draw_fft(d: Draw) -> dict[str, Any]:
+def draw_fft(d: Draw) -> Columns:
     rank = d.rank((3, 3, 2, 4, 4, 5))
     if (declared := d.declared("axes")) is not None:
         axes = d.pick("axes", [option for option in declared if all(-rank <= axis < rank - 1 for axis in option)])

@@ -1,9 +1,8 @@
 """Shapes, masks and head groupings for attention, and tables for rotary embedding."""
 
-from typing import Any
-
 from acl_validate.datasets.algebra import Dataset, make, table
 from acl_validate.datasets.draw import FEW, Draw
+from acl_validate.datasets.spaces import Columns
 
 
 def _heads(*rows: tuple[int, int, int, int, int, int, int]) -> Dataset:
@@ -51,9 +50,9 @@ class LargeRotaryDataset(Dataset):
         self._become(table("x cos sin positions", *rows))
 
 
-def draw_attention(d: Draw) -> dict[str, Any]:
+def draw_attention(d: Draw) -> Columns:
     queries, keys, features = d.sizes(3, share=1.5)
-    features = min(features, 261) if d.pick("usual head", (False, False, True)) is False else d.any((8, 16, 32, 64))
+    features = d.any((8, 16, 32, 64)) if d.pick("usual head", (False, False, True)) else min(features, 261)
     if d.pick("self attention", (False, False, True)):
         queries = keys = min(max(queries, keys), 131)
     few = FEW[:3] if max(queries, keys) * (min(queries, keys) + features) < 3000 else FEW[:1]
@@ -81,7 +80,7 @@ def draw_attention(d: Draw) -> dict[str, Any]:
     return row
 
 
-def draw_rotary(d: Draw) -> dict[str, Any]:
+def draw_rotary(d: Draw) -> Columns:
     batch, heads, length, half = d.sizes(4, share=0.4)
     extra = d.pick("not rotated", (0, 0, 0, 1, 2, 2 * half))
     row = {"x": (batch, heads, length, 2 * half + extra), **d.attrs("interleaved")}
@@ -93,7 +92,7 @@ def draw_rotary(d: Draw) -> dict[str, Any]:
     return row | {"cos": angles, "sin": angles}
 
 
-def invalid_attention(row: dict[str, Any]) -> list[dict[str, Any]]:
+def invalid_attention(row: Columns) -> list[Columns]:
     """Features, key counts and head counts that disagree."""
     q, k, v = row["q"], row["k"], row["v"]
     return [
@@ -103,7 +102,7 @@ def invalid_attention(row: dict[str, Any]) -> list[dict[str, Any]]:
     ]
 
 
-def invalid_rotary(row: dict[str, Any]) -> list[dict[str, Any]]:
+def invalid_rotary(row: Columns) -> list[Columns]:
     """Tables wider than x, and a position past their end."""
     wide = (*row["cos"][:-1], row["x"][3])
     indexed = {"cos": (5, row["cos"][-1]), "sin": (5, row["cos"][-1]), "positions": row["x"][::2], "data": "past_table"}

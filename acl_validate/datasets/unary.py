@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any
 
 from acl_validate.datasets.activations import ARGUMENTS
 from acl_validate.datasets.algebra import Dataset, make
 from acl_validate.datasets.draw import Draw
+from acl_validate.datasets.spaces import Columns
+from acl_validate.datasets.sweeps import every_length
 from acl_validate.signatures.attributes import Real
 
 _ARGUMENTS = {
@@ -32,20 +33,7 @@ class LargeUnaryDataset(Dataset):
         self._become(make("x", [(1, 96, 112, 112), (1, 256, 56, 56), (1, 128, 1536)]))
 
 
-def whole_types(dtypes: tuple[str, ...]) -> Dataset:
-    """For each of these 8-bit or 16-bit types, one row that holds all its values."""
-    rows = [make("dtype", [dtype]) * make("x", [(256 if "8" in dtype else 65536,)]) for dtype in dtypes]
-    return sum(rows[1:], rows[0]) * make("data", ["every_value"])
-
-
-def every_length(d: Draw, *patterns: str) -> list[dict[str, Any]]:
-    """All inputs at each length up to past 64, so with every remainder of every vector width, on each pattern."""
-    rank = min(d.kernel.only.get("rank", [1]), key=lambda rank: rank or math.inf)
-    shapes = [(*(1,) * (rank - 1), length) for length in range(1, 73)]
-    return [dict.fromkeys(d.kernel.signature.inputs, s) | {"data": p} for s in shapes for p in patterns or ["random"]]
-
-
-def draw_arguments(d: Draw) -> dict[str, Any]:
+def draw_arguments(d: Draw) -> Columns:
     attributes = d.kernel.signature.attributes
     names = [name for name, kind in attributes.items() if isinstance(kind, Real)]
     options: list[tuple[float, ...]] = [*_ARGUMENTS.get(d.op, ()), tuple(attributes[name].default for name in names)]
@@ -57,9 +45,9 @@ def draw_arguments(d: Draw) -> dict[str, Any]:
     return row | d.attrs("approximate", "ties", *["overflow"] * (d.dtype.kind == "int"))
 
 
-def grid_unary(d: Draw) -> Iterator[dict[str, Any]]:
+def grid_unary(d: Draw) -> Iterator[Columns]:
     return (row | draw_arguments(d) for row in every_length(d))
 
 
-def draw_unary(d: Draw) -> dict[str, Any]:
+def draw_unary(d: Draw) -> Columns:
     return {"x": d.shape()} | draw_arguments(d)

@@ -2,10 +2,10 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from acl_validate.core.shapes import Shape
 from acl_validate.datasets.draw import BLOCKS, LANES, Draw
+from acl_validate.datasets.spaces import Columns
 from acl_validate.signatures.windows import PadPairs, extent
 
 _RANKS = (4, 4, 4, 3, 5)
@@ -18,11 +18,11 @@ _COMMON = (
 )
 
 
-def draw_window(d: Draw, *, share: float = 1.0) -> dict[str, Any]:
+def draw_window(d: Draw, *, share: float = 1.0) -> Columns:
     """`x` with kernel, stride, dilation, and pads or auto_pad; and rounding where the operator has it."""
     rank = d.rank(_RANKS)
     kernel = d.per_axis("kernel", _KERNELS[d.axes]) if _has(d, "kernel") else _weights_kernel(d)
-    row: dict[str, Any] = {"kernel": kernel, "stride": d.per_axis("stride", (1, 1, 2, 2, 3, 4))}
+    row: Columns = {"kernel": kernel, "stride": d.per_axis("stride", (1, 1, 2, 2, 3, 4))}
     row["dilation"] = d.per_axis("dilation", (1, 1, 1, 2, 3))
     extents = tuple(map(extent, kernel, row["dilation"]))
     row["auto_pad"] = d.attr("auto_pad", ("none",) * 6 + ("same_upper", "same_lower", "valid"))
@@ -70,7 +70,7 @@ def draw_pads(d: Draw, extents: Sequence[int]) -> PadPairs:
     return tuple(pads)
 
 
-def window_grid(d: Draw) -> Iterator[dict[str, Any]]:
+def window_grid(d: Draw) -> Iterator[Columns]:
     """The dense product of small windows, then the common windows over lengths that straddle widths on each axis."""
     rank = next((rank for rank in (4, 3, 5) if d.takes_rank(rank)), None)
     if rank is None:

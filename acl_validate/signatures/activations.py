@@ -5,6 +5,7 @@ import math
 from acl_validate.core.dtypes import DTYPES
 from acl_validate.core.errors import InvalidCase, require
 from acl_validate.signatures.attributes import Attribute, Choice, Reals
+from acl_validate.signatures.requirements import require_held
 
 # Each activation with the names of its `activation_args`.
 ACTIVATIONS: dict[str, tuple[str, ...]] = {
@@ -30,8 +31,7 @@ def check_activation(activation: str, activation_args: tuple[float, ...], dtype:
         require(activation_args[0] <= activation_args[1], "clamp needs low <= high")
     else:
         require(all(map(math.isfinite, activation_args)), "activation_args must be finite")
-    kind = DTYPES[dtype]
-    if kind.kind == "int":
+    if DTYPES[dtype].kind == "int":
         require(activation in INTEGER_ACTIVATIONS, f"integers take only {', '.join(INTEGER_ACTIVATIONS)} as activation")
-        fits = all(limit.is_integer() and kind.min <= limit <= kind.max for limit in activation_args)
-        require(fits, f"the limits of clamp must be values of {dtype}")
+        for name, limit in zip(names, activation_args):
+            require_held(f"clamp's {name}", limit, dtype)

@@ -8,8 +8,9 @@ from acl_validate.core.shapes import Shape, shape_text
 from acl_validate.signatures.attributes import Attribute, Choice, Int, Pads, PerAxis
 from acl_validate.signatures.moving import MOVABLE
 from acl_validate.signatures.registry import define
+from acl_validate.signatures.requirements import require_image, require_spatial
 from acl_validate.signatures.signature import Input, Signature
-from acl_validate.signatures.windows import PadPairs, require_spatial, window_counts
+from acl_validate.signatures.windows import PadPairs, window_counts
 
 
 def _divided(what: str, size: int, by: int) -> int:
@@ -17,18 +18,15 @@ def _divided(what: str, size: int, by: int) -> int:
     return size // by
 
 
-def _image(x: Shape) -> Shape:
-    require(len(x) == 4, f"x must be (N, C, H, W), not {shape_text(x)}")
-    return x
-
-
 def _to_space(x: Shape, block: int) -> Shape:
-    batch, channels, height, width = _image(x)
+    require_image(x)
+    batch, channels, height, width = x
     return (batch, _divided("the channel count", channels, block**2), height * block, width * block)
 
 
 def _to_depth(x: Shape, block: int) -> Shape:
-    batch, channels, height, width = _image(x)
+    require_image(x)
+    batch, channels, height, width = x
     return (batch, channels * block**2, _divided("the height", height, block), _divided("the width", width, block))
 
 

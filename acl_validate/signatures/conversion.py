@@ -12,6 +12,7 @@ from acl_validate.core.errors import require
 from acl_validate.core.shapes import Shape
 from acl_validate.signatures.attributes import Attribute, Choice, Flag, Int, Ints, Scale
 from acl_validate.signatures.registry import define
+from acl_validate.signatures.requirements import from_front
 from acl_validate.signatures.signature import Output, Signature
 from acl_validate.signatures.unary import TIES
 
@@ -47,7 +48,7 @@ def _spell_out(x: Shape, scale: Any, zero_point: Any, axis: int | None) -> dict[
     if axis is None:
         require(not any(isinstance(v, tuple) for v in given.values()), "a value for each channel needs an axis")
         return {}
-    require(-len(x) <= axis < len(x), f"axis {axis} is outside a tensor of rank {len(x)}")
+    from_front([axis], len(x))
     spelt = {name: value if isinstance(value, tuple) else (value,) * x[axis] for name, value in given.items()}
     for name, values in spelt.items():
         require(len(values) == x[axis], f"{name} needs {x[axis]} values, one for each channel, not {len(values)}")

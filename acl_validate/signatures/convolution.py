@@ -9,9 +9,10 @@ from acl_validate.core.shapes import Shape, shape_text
 from acl_validate.signatures.activations import FUSED, check_activation
 from acl_validate.signatures.attributes import Attribute, Int, Pads, PerAxis
 from acl_validate.signatures.registry import define
+from acl_validate.signatures.requirements import require_spatial, require_vectors
 from acl_validate.signatures.signature import Input, Signature
-from acl_validate.signatures.weights import BIAS, WEIGHTS_DTYPE, check_weights_dtype, require_vector
-from acl_validate.signatures.windows import AUTO_PAD, PadPairs, extent, require_spatial, resolve_pads, window_counts
+from acl_validate.signatures.weights import BIAS, PRODUCTS_PER_ELEMENT, WEIGHTS_DTYPE, check_weights_dtype
+from acl_validate.signatures.windows import AUTO_PAD, PadPairs, extent, resolve_pads, split_pads, window_counts
 
 _ATTRIBUTES: dict[str, Attribute] = {
     "stride": PerAxis(1, minimum=1),
@@ -46,13 +47,17 @@ def _convolved(
         f"weights must be (M, C/groups, kernel...) with groups={groups} dividing M and C={x[1]}, "
         f"not {shape_text(weights)}",
     )
-    require_vector("bias", bias, weights[0])
+    require_vectors(weights[0], bias=bias)
     return (x[0], weights[0], *window_counts(x[2:], weights[2:], stride, pads, dilation))
 
 
 def _work(x: Shape, weights: Shape, stride: Shape, pads: PadPairs, dilation: Shape) -> int:
-    # A matrix product does some 16 multiply-adds in the time that other operators spend on an element.
-    return x[0] * math.prod(weights) * math.prod(window_counts(x[2:], weights[2:], stride, pads, dilation)) // 16
+    return (
+        x[0]
+        * math.prod(weights)
+        * math.prod(window_counts(x[2:], weights[2:], stride, pads, dilation))
+        // PRODUCTS_PER_ELEMENT
+    )
 
 
 def spread_sizes(sizes: Shape, kernel: Shape, stride: Shape, dilation: Shape, output_padding: Shape) -> Shape:
@@ -64,19 +69,12 @@ def spread_sizes(sizes: Shape, kernel: Shape, stride: Shape, dilation: Shape, ou
 def _resolve_transposed(
     x: Shape, weights: Shape, stride: Shape, dilation: Shape, pads: PadPairs, auto_pad: str, **rest: Any
 ) -> dict[str, Any]:
-    """The "same" modes cut the output down to size * stride; an odd pad goes last (upper) or first."""
+    """The "same" modes cut the output down to size * stride."""
     _check(x, weights, rest["activation"], rest["activation_args"], rest["weights_dtype"], rest["dtype"])
     if auto_pad == "none":
         return {}
-    resolved = []
-    for size, s, full in zip(x[2:], stride, spread_sizes(x[2:], weights[2:], stride, dilation, rest["output_padding"])):
-        total = 0 if auto_pad == "valid" else full - size * s
-        require(total >= 0, f"auto_pad={auto_pad} needs a window that is as long as the stride")
-        before = total // 2 if auto_pad == "same_upper" else total - total // 2
-        resolved.append((before, total - before))
-    agreed = pads == tuple(resolved) or not any(map(any, pads))
-    require(agreed, f"auto_pad={auto_pad} gives pads {tuple(resolved)}, which contradicts pads={pads}")
-    return {"pads": tuple(resolved)}
+    spread = spread_sizes(x[2:], weights[2:], stride, dilation, rest["output_padding"])
+    return split_pads([full - size * s for size, s, full in zip(x[2:], stride, spread)], pads, auto_pad)
 
 
 def _transposed(
@@ -97,7 +95,7 @@ def _transposed(
     require(groups == 1 or weights_dtype != "qsymm8_per_channel", "per-channel weights need groups=1")
     fits = all(extra < max(s, d) for extra, s, d in zip(output_padding, stride, dilation))
     require(fits, "output_padding must be less than the stride or the dilation")
-    require_vector("bias", bias, weights[1] * groups)
+    require_vectors(weights[1] * groups, bias=bias)
     sizes = spread_sizes(x[2:], weights[2:], stride, dilation, output_padding)
     return (x[0], weights[1] * groups, *(size - sum(pair) for size, pair in zip(sizes, pads)))
 
@@ -125,6 +123,6 @@ define(
         dtypes=FLOATS + QUANTIZED,
         output=_transposed,
         resolve=_resolve_transposed,
-        work=lambda x, weights: math.prod(x) * math.prod(weights[1:]) // 16,
+        work=lambda x, weights: math.prod(x) * math.prod(weights[1:]) // PRODUCTS_PER_ELEMENT,
     )
 )

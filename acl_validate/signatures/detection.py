@@ -7,8 +7,9 @@ from acl_validate.core.errors import require
 from acl_validate.core.shapes import Shape, shape_text
 from acl_validate.signatures.attributes import Choice, Flag, Int, Ints, Pads, PerAxis, Real, Reals
 from acl_validate.signatures.registry import define
+from acl_validate.signatures.requirements import require_image, require_positive, require_spatial
 from acl_validate.signatures.signature import Input, Output, Signature
-from acl_validate.signatures.windows import PadPairs, require_spatial, window_counts
+from acl_validate.signatures.windows import PadPairs, window_counts
 
 Numbers = tuple[float, ...]
 
@@ -20,11 +21,6 @@ def _two() -> int:
 def _count(name: str, boxes: Shape) -> int:
     require(len(boxes) == 2 and boxes[1] == 4, f"{name} must be K x 4, not {shape_text(boxes)}")
     return boxes[0]
-
-
-def _require_positive(**attributes: Numbers) -> None:
-    for name, values in attributes.items():
-        require(all(0 < value < math.inf for value in values), f"{name} must be positive and finite")
 
 
 def _least_size(x: Shape, kernel: Shape, stride: Shape, pads: PadPairs, output_size: Shape) -> dict[str, Shape]:
@@ -42,7 +38,7 @@ def _unpooled(x: Shape, indices: Shape, kernel: Shape, stride: Shape, pads: PadP
 
 
 def _cropped(x: Shape, boxes: Shape, batch_indices: Shape, output_size: Shape) -> Output:
-    require(len(x) == 4, f"x must be (N, C, H, W), not {shape_text(x)}")
+    require_image(x)
     require(batch_indices == (_count("boxes", boxes),), "batch_indices must have one entry for each box")
     return Output((boxes[0], x[1], *output_size), "float32")
 
@@ -52,13 +48,13 @@ def _transformed(boxes: Shape, deltas: Shape, weights: Numbers, image_size: Shap
     require(fits, f"deltas must be K x (4 * classes) for K boxes, not {shape_text(deltas)}")
     require(len(weights) == 4, "weights must be four numbers: for x, y, width and height")
     require(len(image_size) in (0, 2), "image_size must be a height and a width, or none")
-    _require_positive(weights=weights, scale=(scale,))
+    require_positive(weights=weights, scale=scale)
     require(all(2 * size >= scale for size in image_size), "image_size over scale leaves no pixel")
     return deltas
 
 
 def _all_anchors(base: Shape, grid: Shape, spatial_scale: float) -> Shape:
-    _require_positive(spatial_scale=(spatial_scale,))
+    require_positive(spatial_scale=spatial_scale)
     return (math.prod(grid) * _count("base", base), 4)
 
 
@@ -80,7 +76,7 @@ def _priors(
     variances: Numbers,
     steps: Numbers,
 ) -> Shape:
-    _require_positive(
+    require_positive(
         min_sizes=min_sizes, max_sizes=max_sizes, aspect_ratios=aspect_ratios, variances=variances, steps=steps
     )
     require(len(max_sizes) in (0, len(min_sizes)), "max_sizes must have an entry for each of min_sizes, or none")

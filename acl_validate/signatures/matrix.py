@@ -10,10 +10,9 @@ from acl_validate.signatures.activations import FUSED, check_activation
 from acl_validate.signatures.attributes import Choice, Flag, Int, Ints, Real
 from acl_validate.signatures.broadcasting import broadcast_shapes
 from acl_validate.signatures.registry import define
+from acl_validate.signatures.requirements import from_front, require_finite, require_held, require_vectors
 from acl_validate.signatures.signature import Input, Output, Signature
-from acl_validate.signatures.weights import BIAS, WEIGHTS_DTYPE, check_weights_dtype, require_vector
-
-_PER_ELEMENT = 16  # multiply-adds of a matrix product in the time that other operators spend on an element
+from acl_validate.signatures.weights import BIAS, PRODUCTS_PER_ELEMENT, WEIGHTS_DTYPE, check_weights_dtype
 
 
 def _product(a: Shape, b: Shape) -> Shape:
@@ -25,7 +24,7 @@ def _product(a: Shape, b: Shape) -> Shape:
 
 
 def _product_work(a: Shape, b: Shape) -> int:
-    return math.prod(_product(a, b)) * a[-1] // _PER_ELEMENT
+    return math.prod(_product(a, b)) * a[-1] // PRODUCTS_PER_ELEMENT
 
 
 def _batches_differ(a: Shape, b: Shape) -> bool:
@@ -58,7 +57,7 @@ define(
 
 def _gemm(a: Shape, b: Shape, c: Shape | None, transpose_a: bool, transpose_b: bool, **rest: Any) -> Shape:
     require(len(a) == len(b) == 2, f"a and b must be matrices, not {shape_text(a)} and {shape_text(b)}")
-    require(math.isfinite(rest["alpha"]) and math.isfinite(rest["beta"]), "alpha and beta must be finite")
+    require_finite(alpha=rest["alpha"], beta=rest["beta"])
     check_activation(rest["activation"], rest["activation_args"], rest["dtype"])
     shape = _product(a[::-1] if transpose_a else a, b[::-1] if transpose_b else b)
     if c is not None:
@@ -73,17 +72,17 @@ define(
         ["a", "b", Input("c", optional=True)],
         {"alpha": Real(1.0), "beta": Real(1.0), "transpose_a": Flag(False), "transpose_b": Flag(False), **FUSED},
         output=_gemm,
-        work=lambda a, b, transpose_b: math.prod(a) * b[0 if transpose_b else 1] // _PER_ELEMENT,
+        work=lambda a, b, transpose_b: math.prod(a) * b[0 if transpose_b else 1] // PRODUCTS_PER_ELEMENT,
         broadcasts=lambda **arguments: arguments["c"] not in (None, _gemm(**arguments)),
     )
 )
 
 
 def _fully_connected(x: Shape, weights: Shape, bias: Shape | None, axis: int, dtype: str, **rest: Any) -> Shape:
-    require(-len(x) <= axis < len(x), f"axis {axis} is not an axis of {shape_text(x)}")
+    from_front([axis], len(x))
     depth = math.prod(x[axis:])
     require(len(weights) == 2 and weights[1] == depth, f"weights must be M x {depth}, not {shape_text(weights)}")
-    require_vector("bias", bias, weights[0])
+    require_vectors(weights[0], bias=bias)
     check_activation(rest["activation"], rest["activation_args"], dtype)
     check_weights_dtype("weights_dtype", rest["weights_dtype"], dtype)
     return (*x[:axis], weights[0])
@@ -97,15 +96,15 @@ define(
         {"axis": Int(-1), **FUSED, "weights_dtype": WEIGHTS_DTYPE},
         dtypes=FLOATS + QUANTIZED,
         output=_fully_connected,
-        work=lambda x, weights: math.prod(x) * weights[0] // _PER_ELEMENT,
+        work=lambda x, weights: math.prod(x) * weights[0] // PRODUCTS_PER_ELEMENT,
     )
 )
 
 
 def _integer_gemm(a: Shape, b: Shape, a_zero_point: int, b_zero_point: int, b_dtype: str, dtype: str) -> Output:
     require(b_dtype != dtype, f"write b_dtype=same for {dtype}")
-    for name, zero, kind in (("a", a_zero_point, dtype), ("b", b_zero_point, dtype if b_dtype == "same" else b_dtype)):
-        require(DTYPES[kind].min <= zero <= DTYPES[kind].max, f"{name}_zero_point must be a value of {kind}")
+    require_held("a_zero_point", a_zero_point, dtype)
+    require_held("b_zero_point", b_zero_point, dtype if b_dtype == "same" else b_dtype)
     return Output(_product(a, b), "int32")
 
 
@@ -127,7 +126,7 @@ def _output_stage(
     x: Shape, bias: Shape | None, stage: str, multiplier: int, shift: int, offset: int, limits: Shape, to: str
 ) -> Output:
     require(x, "x needs at least one axis")
-    require_vector("bias", bias, x[-1])
+    require_vectors(x[-1], bias=bias)
     require(multiplier < 2**31 and abs(offset) < 2**31, "multiplier and offset must be values of int32")
     least = -30 if stage == "fixed_point" else 0
     require(least <= shift <= 31, f"shift must be from {least} to 31 for stage={stage}")
@@ -160,9 +159,8 @@ define(
 
 def _folded(weights: Shape, **rest: Any) -> list[Output]:
     require(len(weights) >= 2, f"weights must be (M, ...) with at least two axes, not {shape_text(weights)}")
-    require(math.isfinite(rest["epsilon"]), "epsilon must be finite")
-    for name in ("mean", "variance", "bias", "gamma", "beta"):
-        require_vector(name, rest[name], weights[0])
+    require_finite(epsilon=rest["epsilon"])
+    require_vectors(weights[0], **{name: rest[name] for name in ("mean", "variance", "bias", "gamma", "beta")})
     return [Output(weights), Output(weights[:1], moves=False)]
 
 

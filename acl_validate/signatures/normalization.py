@@ -7,8 +7,8 @@ from acl_validate.core.errors import require
 from acl_validate.core.shapes import Shape, shape_text
 from acl_validate.signatures.activations import FUSED, check_activation
 from acl_validate.signatures.attributes import Attribute, Choice, Flag, Int, Ints, Real
-from acl_validate.signatures.reduction import reduced_axes
 from acl_validate.signatures.registry import define
+from acl_validate.signatures.requirements import from_front, require_finite, require_vectors
 from acl_validate.signatures.signature import Input, Signature
 
 _X = Input("x", moves=True)
@@ -17,7 +17,7 @@ _EPSILON = Real(1e-5, minimum=0)
 
 
 def _trailing(x: Shape, scale: Shape | None, axis: int, bias: Shape | None = None) -> Shape:
-    reduced_axes(x, (axis,))
+    from_front([axis], len(x))
     for name, shape in (("scale", scale or ()), ("bias", bias or ())):
         fits = len(shape) <= len(x) and all(size in (1, full) for size, full in zip(shape[::-1], x[::-1], strict=False))
         require(fits, f"{name} of shape {shape_text(shape)} does not broadcast to x of shape {shape_text(x)}")
@@ -26,8 +26,7 @@ def _trailing(x: Shape, scale: Shape | None, axis: int, bias: Shape | None = Non
 
 def _per_channel(x: Shape, least_rank: int, **parameters: Shape | None) -> Shape:
     require(len(x) >= least_rank, f"x must be (N, C, ...) with at least {least_rank} axes, not {shape_text(x)}")
-    for name, shape in parameters.items():
-        require(shape in (None, x[1:2]), f"{name} needs {x[1]} values, one for each channel, not {shape}")
+    require_vectors(x[1], **parameters)
     return x
 
 
@@ -46,7 +45,7 @@ def _batch(
 
 
 def _instance(x: Shape, scale: Shape | None, bias: Shape | None, gamma: float, beta: float) -> Shape:
-    require(math.isfinite(gamma) and math.isfinite(beta), "gamma and beta must be finite")
+    require_finite(gamma=gamma, beta=beta)
     return _per_channel(x, 3, scale=scale, bias=bias)
 
 
@@ -57,7 +56,7 @@ def _group(x: Shape, scale: Shape | None, bias: Shape | None, groups: int) -> Sh
 
 
 def _local(x: Shape, region: str, alpha: float, beta: float, bias: float) -> Shape:
-    require(all(map(math.isfinite, (alpha, beta, bias))), "alpha, beta and bias must be finite")
+    require_finite(alpha=alpha, beta=beta, bias=bias)
     return _per_channel(x, 4 if region == "plane" else 3)
 
 
@@ -70,7 +69,7 @@ def _along_axis(x: Shape, axis: int) -> Shape:
 
 
 def _along_axes(x: Shape, axes: Shape) -> Shape:
-    require(reduced_axes(x, axes), "axes must name at least one axis")
+    require(from_front(axes, len(x)), "axes must name at least one axis")
     return x
 
 

@@ -4,39 +4,35 @@ import math
 from typing import Any
 
 from acl_validate.core.errors import require
-from acl_validate.core.shapes import Shape, shape_text
+from acl_validate.core.shapes import Shape
 from acl_validate.signatures.activations import ACTIVATIONS, FUSED, check_activation
 from acl_validate.signatures.attributes import Choice, Real
 from acl_validate.signatures.registry import define
+from acl_validate.signatures.requirements import require_finite, require_shapes
 from acl_validate.signatures.signature import Input, Signature
-
-
-def _require_shapes(given: dict[str, Any], **wanted: Shape) -> None:
-    for name, shape in wanted.items():
-        if given[name] not in (None, shape):
-            require(False, f"{name} must be {shape_text(shape)}, not {shape_text(given[name])}")
+from acl_validate.signatures.weights import PRODUCTS_PER_ELEMENT
 
 
 def _rnn(x: Shape, **given: Any) -> Shape:
     require(len(x) == len(given["h"]) == 2, "x must be (N, I) and h (N, H)")
     size = given["h"][1]
-    _require_shapes(given, h=(x[0], size), weights=(size, x[1]), recurrent_weights=(size, size), bias=(size,))
+    require_shapes(given, h=(x[0], size), weights=(size, x[1]), recurrent_weights=(size, size), bias=(size,))
     check_activation(given["activation"], given["activation_args"], given["dtype"])
     return given["h"]
 
 
 def _lstm(x: Shape, **given: Any) -> list[Shape]:
     require(len(x) == len(given["h"]) == len(given["c"]) == 2, "x must be (N, I), h (N, P) and c (N, H)")
-    require(math.isfinite(given["cell_clip"]), "cell_clip must be finite")
+    require_finite(cell_clip=given["cell_clip"])
     size = given["c"][1]
     width = size if given["projection"] is None else given["h"][1]
-    _require_shapes(given, h=(x[0], width), c=(x[0], size), projection=(width, size), peephole=(3, size))
-    _require_shapes(given, weights=(4 * size, x[1]), recurrent_weights=(4 * size, width), bias=(4 * size,))
+    require_shapes(given, h=(x[0], width), c=(x[0], size), projection=(width, size), peephole=(3, size))
+    require_shapes(given, weights=(4 * size, x[1]), recurrent_weights=(4 * size, width), bias=(4 * size,))
     return [given["h"], given["c"]]
 
 
 def _work(x: Shape, weights: Shape, recurrent_weights: Shape) -> int:
-    return x[0] * (math.prod(weights) + math.prod(recurrent_weights)) // 16
+    return x[0] * (math.prod(weights) + math.prod(recurrent_weights)) // PRODUCTS_PER_ELEMENT
 
 
 _LAYER: list[str | Input] = ["weights", "recurrent_weights", Input("bias", optional=True)]

@@ -1,24 +1,15 @@
 """Reductions along whole axes, and the position of the extreme value."""
 
 from acl_validate.core.dtypes import FLOATS, INTEGERS, QUANTIZED
-from acl_validate.core.errors import require
-from acl_validate.core.shapes import Shape, shape_text
+from acl_validate.core.shapes import Shape
 from acl_validate.signatures.attributes import Attribute, Choice, Flag, Int, Ints
 from acl_validate.signatures.registry import define
+from acl_validate.signatures.requirements import from_front
 from acl_validate.signatures.signature import Output, Signature
 
 
-def reduced_axes(x: Shape, axes: Shape) -> Shape:
-    """`axes` counted from the front, in rising order."""
-    for axis in axes:
-        require(-len(x) <= axis < len(x), f"axis {axis} is out of range for x of shape {shape_text(x)}")
-    found = sorted({axis % len(x) for axis in axes})
-    require(len(found) == len(axes), f"axes {axes} name an axis twice")
-    return tuple(found)
-
-
 def _reduced(x: Shape, axes: Shape, keepdims: bool) -> Shape:
-    gone = reduced_axes(x, axes)
+    gone = from_front(axes, len(x))
     return tuple(1 if axis in gone else size for axis, size in enumerate(x) if keepdims or axis not in gone)
 
 

@@ -1,14 +1,12 @@
 """Resampling of the spatial axes to another size."""
 
-import math
-
-from acl_validate.core.dtypes import DTYPES, FLOATS, INTEGERS, QUANTIZED
+from acl_validate.core.dtypes import FLOATS, INTEGERS, QUANTIZED
 from acl_validate.core.errors import require
 from acl_validate.core.shapes import Shape
 from acl_validate.signatures.attributes import Attribute, Choice, PerAxis, Real, Reals
 from acl_validate.signatures.registry import define
+from acl_validate.signatures.requirements import require_finite, require_held, require_spatial
 from acl_validate.signatures.signature import Input, Signature
-from acl_validate.signatures.windows import require_spatial
 
 # Who uses what, as coordinates and nearest:
 #   ONNX    any pair; the defaults are its own
@@ -46,10 +44,8 @@ def _resized(
     x: Shape, output_size: Shape, mode: str, scales: tuple[float, ...], border_value: float, dtype: str
 ) -> Shape:
     require_spatial(x)
-    require(math.isfinite(border_value), "border_value must be finite")
-    if (kind := DTYPES[dtype]).kind == "int":
-        fits = border_value.is_integer() and kind.min <= border_value <= kind.max
-        require(fits, f"border_value must be a value of {dtype}")
+    require_finite(border_value=border_value)
+    require_held("border_value", border_value, dtype)
     if scales:
         require(mode != "area", "mode=area takes no scales")
         require(len(scales) == len(output_size), f"scales needs one value for each of {len(output_size)} axes")

@@ -7,6 +7,7 @@ from acl_validate.core.errors import require
 from acl_validate.core.shapes import Shape, shape_text
 from acl_validate.signatures.attributes import Attribute, Choice, Flag, Int, PerAxis, Real
 from acl_validate.signatures.registry import define
+from acl_validate.signatures.requirements import require_image, require_positive
 from acl_validate.signatures.signature import Input, Signature
 
 _INPUTS = [Input("x", moves=True), Input("rois")]
@@ -19,9 +20,9 @@ _SHARED: dict[str, Attribute] = {
 
 
 def _pooled(x: Shape, rois: Shape, output_size: Shape, spatial_scale: float, rois_dtype: str, dtype: str) -> Shape:
-    require(len(x) == 4, f"x must be (N, C, H, W), not {shape_text(x)}")
+    require_image(x)
     require(len(rois) == 2 and rois[1] == 5, f"rois must be K x 5 (batch, x1, y1, x2, y2), not {shape_text(rois)}")
-    require(0 < spatial_scale < math.inf, "spatial_scale must be positive and finite")
+    require_positive(spatial_scale=spatial_scale)
     require(rois_dtype != "same" or dtype in FLOATS, "rois_dtype=same needs a float type")
     return (rois[0], x[1], *output_size)
 

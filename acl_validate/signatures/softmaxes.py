@@ -1,19 +1,16 @@
 """Softmax and its logarithm."""
 
-import math
-
 from acl_validate.core.dtypes import FLOATS, QUANTIZED
-from acl_validate.core.errors import require
 from acl_validate.core.shapes import Shape
 from acl_validate.signatures.attributes import Int, Real
-from acl_validate.signatures.reduction import reduced_axes
 from acl_validate.signatures.registry import define
+from acl_validate.signatures.requirements import from_front, require_positive
 from acl_validate.signatures.signature import Signature
 
 
 def _like_x(x: Shape, axis: int, beta: float) -> Shape:
-    reduced_axes(x, (axis,))
-    require(0 < beta < math.inf, "beta must be positive and finite")
+    from_front([axis], len(x))
+    require_positive(beta=beta)
     return x
 
 

@@ -6,14 +6,14 @@ from acl_validate.core.errors import require
 from acl_validate.core.shapes import Shape, shape_text
 from acl_validate.signatures.attributes import Flag, Ints
 from acl_validate.signatures.registry import define
+from acl_validate.signatures.requirements import from_front
 from acl_validate.signatures.signature import Signature
 
 
 def _transformed(x: Shape, axes: Shape, inverse: bool, onesided: bool) -> Shape:
     require(len(x) >= 2 and x[-1] in (1, 2), f"x must be (..., 2), or (..., 1) if it is real, not {shape_text(x)}")
-    inside = all(-len(x) <= axis < len(x) - 1 and axis != -1 for axis in axes)
+    inside = len(x) - 1 not in from_front(axes, len(x))
     require(axes and inside, f"axes must name axes of {shape_text(x)} other than the last")
-    require(len({axis % len(x) for axis in axes}) == len(axes), "axes must not repeat")
     shape = [*x[:-1], 2]
     if onesided:
         require(x[-1] == 1 and not inverse, "onesided needs a real x and a forward transform")

@@ -7,14 +7,16 @@ from acl_validate.core.shapes import Shape, shape_text
 from acl_validate.signatures.attributes import Choice, Flag, Real
 from acl_validate.signatures.broadcasting import broadcast_shapes
 from acl_validate.signatures.registry import define
+from acl_validate.signatures.requirements import require_finite
 from acl_validate.signatures.signature import Input, Signature
+from acl_validate.signatures.weights import PRODUCTS_PER_ELEMENT
 
 
 def _attended(q: Shape, k: Shape, v: Shape, mask: Shape | None, mask_dtype: str, scale: float, softcap: float) -> Shape:
     fitting = len(q) == len(k) == len(v) == 4 and k[:3] == v[:3] and (q[0], q[3]) == (k[0], k[3]) and q[1] % k[1] == 0
     shapes = ", ".join(map(shape_text, (q, k, v)))
     require(fitting, f"q, k, v must be (N, H, L, E), (N, G, S, E), (N, G, S, F) with G dividing H, not {shapes}")
-    require(math.isfinite(scale) and math.isfinite(softcap), "scale and softcap must be finite")
+    require_finite(scale=scale, softcap=softcap)
     require(mask is not None or mask_dtype == "same", "mask_dtype needs a mask")
     scores = (*q[:3], k[2])
     if mask is not None:
@@ -36,7 +38,7 @@ define(
             "softcap": Real(0.0, minimum=0),  # if not 0, a score s becomes softcap tanh(s / softcap), before the mask
         },
         output=_attended,
-        work=lambda q, k, v: math.prod(q[:3]) * k[2] * (16 + q[3] + v[3]) // 16,
+        work=lambda q, k, v: math.prod(q[:3]) * k[2] * (PRODUCTS_PER_ELEMENT + q[3] + v[3]) // PRODUCTS_PER_ELEMENT,
         broadcasts=lambda q, k: q[1:2] != k[1:2],
     )
 )

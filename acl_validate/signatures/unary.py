@@ -2,11 +2,12 @@
 
 import math
 
-from acl_validate.core.dtypes import DTYPES, FLOATS, INTEGERS, QUANTIZED, SIGNED
+from acl_validate.core.dtypes import FLOATS, INTEGERS, QUANTIZED, SIGNED
 from acl_validate.core.errors import require
 from acl_validate.core.shapes import Shape
 from acl_validate.signatures.attributes import Attribute, Choice, Real
 from acl_validate.signatures.registry import define
+from acl_validate.signatures.requirements import require_finite, require_held
 from acl_validate.signatures.signature import Signature
 
 # Where a value halfway between two whole numbers goes: to the even one (ONNX, torch), or away from zero (C, ACL).
@@ -46,17 +47,14 @@ UNARY = tuple(_TABLE)
 
 def _clamped(x: Shape, low: float, high: float, dtype: str) -> Shape:
     require(low < math.inf and high > -math.inf, "low must be below +inf, and high above -inf")
-    kind = DTYPES[dtype]
-    if kind.kind == "int":
-        limits = [limit for limit in (low, high) if math.isfinite(limit)]
-        fits = all(limit.is_integer() and kind.min <= limit <= kind.max for limit in limits)
-        require(fits, f"low and high must be values of {dtype}, or infinite")
+    for name, limit in (("low", low), ("high", high)):
+        if math.isfinite(limit):
+            require_held(name, limit, dtype)
     return x
 
 
 def _finite(x: Shape, **arguments: object) -> Shape:
-    for name, value in arguments.items():
-        require(not isinstance(value, float) or math.isfinite(value), f"{name} must be finite")
+    require_finite(**{name: value for name, value in arguments.items() if isinstance(value, float)})
     return x
 
 

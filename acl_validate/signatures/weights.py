@@ -2,9 +2,11 @@
 
 from acl_validate.core.dtypes import DTYPES
 from acl_validate.core.errors import require
-from acl_validate.core.shapes import Shape, shape_text
 from acl_validate.signatures.attributes import Choice
 from acl_validate.signatures.signature import Input
+
+# The multiply-adds that a matrix product does in the time that other operators spend on an element.
+PRODUCTS_PER_ELEMENT = 16
 
 # Under a quantised type the weights may have another one. A per-channel scale runs along the output's channels.
 WEIGHTS_DTYPE = Choice("same", values=("same", "qsymm8_per_channel", "qsymm8", "qasymm8_signed", "qasymm8"))
@@ -21,9 +23,3 @@ BIAS = Input("bias", optional=True, dtype=_bias_dtype)
 def check_weights_dtype(name: str, value: str, dtype: str) -> None:
     require(value == "same" or DTYPES[dtype].kind == "quantized", f"{name}={value} needs a quantised dtype")
     require(value != dtype, f"write {name}=same for {dtype}")
-
-
-def require_vector(name: str, shape: Shape | None, length: int) -> None:
-    """For an input, perhaps absent, with one value for each channel."""
-    if shape is not None:
-        require(shape == (length,), f"{name} must be a vector of {length}, not {shape_text(shape)}")

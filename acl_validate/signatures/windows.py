@@ -1,20 +1,16 @@
 """The geometry of sliding windows, shared by pooling, convolution and their relatives."""
 
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 from acl_validate.core.errors import InvalidCase, require
-from acl_validate.core.shapes import Shape, shape_text
+from acl_validate.core.shapes import Shape
 from acl_validate.signatures.attributes import Choice
 
 PadPairs: TypeAlias = tuple[tuple[int, int], ...]
 
 ROUNDING = Choice("floor", values=("floor", "ceil", "ceil_keep"))
 AUTO_PAD = Choice("none", values=("none", "same_upper", "same_lower", "valid"), resolves_into="pads")
-
-
-def require_spatial(x: Shape) -> None:
-    if not 3 <= len(x) <= 5:
-        raise InvalidCase(f"x must be (N, C) and 1 to 3 spatial axes, not {shape_text(x)}")
 
 
 def extent(kernel: int, dilation: int) -> int:
@@ -25,12 +21,18 @@ def extent(kernel: int, dilation: int) -> int:
 def resolve_pads(
     x: Shape, kernel: Shape, stride: Shape, dilation: Shape, pads: PadPairs, auto_pad: str
 ) -> dict[str, Any]:
-    """The "same" modes pad just enough for ceil(size / stride) windows; an odd pad goes last (upper) or first."""
+    """The "same" modes pad just enough for ceil(size / stride) windows."""
     if auto_pad == "none":
         return {}
+    axes = zip(x[2:], kernel, stride, dilation)
+    return split_pads([max((-(-size // s) - 1) * s + extent(k, d) - size, 0) for size, k, s, d in axes], pads, auto_pad)
+
+
+def split_pads(totals: Sequence[int], pads: PadPairs, auto_pad: str) -> dict[str, Any]:
+    """The pads of an `auto_pad` whose "same" modes need these totals. An odd pad goes last (upper) or first."""
     resolved = []
-    for size, k, s, d in zip(x[2:], kernel, stride, dilation):
-        total = 0 if auto_pad == "valid" else max((-(-size // s) - 1) * s + extent(k, d) - size, 0)
+    for total in [0] * len(totals) if auto_pad == "valid" else totals:
+        require(total >= 0, f"auto_pad={auto_pad} needs a window that is as long as the stride")
         before = total // 2 if auto_pad == "same_upper" else total - total // 2
         resolved.append((before, total - before))
     require(
