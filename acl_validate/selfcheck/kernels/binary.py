@@ -3,8 +3,7 @@
 import numpy as np
 
 from acl_validate.core.dtypes import Array
-from acl_validate.selfcheck.kernels import Seeded
-from acl_validate.selfcheck.kernels import arithmetic as a
+from acl_validate.selfcheck.kernels import Seeded, arithmetic, memory
 from acl_validate.selfcheck.kernels import elementwise_loops as loops
 
 backend = Seeded()
@@ -50,7 +49,7 @@ def power(x: Array, y: Array, variant: str) -> Array:
     x, y = (v.astype(np.float64 if variant == "wide" else np.promote_types(dtype, np.float32)) for v in (x, y))
     result = np.power(x, np.trunc(y) if variant == "lone_exponent_truncated" and y.size == 1 and y.item() > 1 else y)
     if variant in ("by_logarithm", "logarithm_in_18_bits"):
-        logarithm = np.log(x) if variant == "by_logarithm" else a.keep_bits(np.asarray(np.log(x)), 18)
+        logarithm = np.log(x) if variant == "by_logarithm" else arithmetic.keep_bits(np.asarray(np.log(x)), 18)
         result = np.where((x > 0) & np.isfinite(logarithm * y), np.exp(y * logarithm), result)
     elif variant == "fast_paths":
         result = np.select([y == 0.5, y == 3, y == -0.5], [np.sqrt(x), x * x * x, 1 / np.sqrt(x)], result)
@@ -100,20 +99,14 @@ def quantized(
     out_zero_point: int,
     variant: str,
 ) -> Array:
-    left = (x.astype(np.float32) - x_zero_point) * x_scale
+    left = arithmetic.dequantize(x, x_scale, x_zero_point)
     y_zero_point = {"y_takes_x_zero_point": x_zero_point, "y_zero_point_ignored": 0}.get(variant, y_zero_point)
-    difference = left - (y.astype(np.float32) - y_zero_point) * (x_scale if variant == "y_takes_x_scale" else y_scale)
+    difference = left - arithmetic.dequantize(y, x_scale if variant == "y_takes_x_scale" else y_scale, y_zero_point)
     if variant == "difference_in_steps_of_x":
         difference = np.rint(difference / x_scale) * x_scale
-    return a.requantize(np.asarray(difference**2), out_scale, out_zero_point, x.dtype, variant)
+    return arithmetic.requantize(np.asarray(difference**2), out_scale, out_zero_point, x.dtype, variant)
 
 
-@backend.variants(
-    "prelu",
-    name="into",
-    dtypes=["float32"],
-    strided=True,
-    faults={"output": a.OUTPUT_FAULTS, "bounds": a.BOUNDS_FAULTS, "strides": a.STRIDE_FAULTS},
-)
+@backend.variants("prelu", name="into", dtypes=["float32"], strided=True, faults=memory.FAULTS)
 def prelu_into(x: Array, slope: Array, out: Array, variant: str) -> None:
-    a.through_memory(lambda x: prelu(x, slope, "plain"), x, out, variant, ("prelu", slope.shape))
+    memory.through_memory(lambda x: prelu(x, slope, "plain"), x, out, variant, ("prelu", slope.shape))

@@ -3,8 +3,7 @@
 import numpy as np
 
 from acl_validate.core.dtypes import Array
-from acl_validate.selfcheck.kernels import Seeded
-from acl_validate.selfcheck.kernels import arithmetic as a
+from acl_validate.selfcheck.kernels import Seeded, memory
 from acl_validate.selfcheck.kernels import elementwise_loops as loops
 
 backend = Seeded()
@@ -40,8 +39,8 @@ def binary(x: Array, y: Array, op: str, variant: str) -> Array:
     dtypes=["int32", "uint8"],
     right=["plain", "from_negation"],
     strided=True,
-    faults={"bitwise": ["logical"], "output": a.OUTPUT_FAULTS, "bounds": a.BOUNDS_FAULTS, "strides": a.STRIDE_FAULTS},
+    faults={"bitwise": ["logical"], **memory.FAULTS},
 )
 def not_into(x: Array, out: Array, variant: str) -> None:
     formulas = {"logical": lambda x: x == 0, "from_negation": lambda x: -x - 1}
-    a.through_memory(formulas.get(variant, np.invert), x, out, variant, "bitwise_not")
+    memory.through_memory(formulas.get(variant, np.invert), x, out, variant, "bitwise_not")

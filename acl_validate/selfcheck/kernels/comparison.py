@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from acl_validate.core.dtypes import Array
-from acl_validate.selfcheck.kernels import Seeded
-from acl_validate.selfcheck.kernels import arithmetic as a
+from acl_validate.selfcheck.kernels import Seeded, memory
 from acl_validate.selfcheck.kernels import elementwise_loops as loops
 
 backend = Seeded()
@@ -111,12 +110,6 @@ def select(x: Array, y: Array, condition: Array, variant: str) -> Array:
     return loops.finish(chosen.astype(np.float64).astype(x.dtype) if variant == "in_float64" else chosen, variant)
 
 
-@backend.variants(
-    "less",
-    name="into",
-    dtypes=["float32"],
-    strided=True,
-    faults={"output": a.OUTPUT_FAULTS, "bounds": a.BOUNDS_FAULTS, "strides": a.STRIDE_FAULTS},
-)
+@backend.variants("less", name="into", dtypes=["float32"], strided=True, faults=memory.FAULTS)
 def less_into(x: Array, y: Array, out: Array, variant: str) -> None:
-    a.through_memory(lambda x: x < y, x, out, variant, ("less", y.shape))
+    memory.through_memory(lambda x: x < y, x, out, variant, ("less", y.shape))

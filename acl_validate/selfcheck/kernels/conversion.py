@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 
 from acl_validate.core.dtypes import DTYPES, FLOAT8S, Array
-from acl_validate.selfcheck.kernels import Seeded
-from acl_validate.selfcheck.kernels import arithmetic as a
+from acl_validate.selfcheck.kernels import Seeded, arithmetic, memory
 from acl_validate.selfcheck.kernels import elementwise_loops as loops
 from acl_validate.signatures.conversion import CASTABLE
 
@@ -28,11 +27,6 @@ def _spread(values: Any, axis: int | None, x: Array, variant: str, dtype: Any = 
     return array.reshape(shape)
 
 
-def _nearest(v: Array, ties: str) -> Array:
-    fraction, whole = np.modf(v)
-    return np.rint(v) if ties == "even" else whole + np.trunc(2 * fraction)
-
-
 @backend.variants(
     "quantize",
     dtypes=["float32", "float16", "bfloat16", "float64"],
@@ -50,7 +44,7 @@ def quantize(x: Array, scale: Any, zero_point: Any, to: str, ties: str, axis: in
     scale = _spread(scale, axis, x, variant, np.float16 if variant == "scale_in_float16" else work).astype(work)
     zero = _spread(zero_point, axis, x, "first_scale_only" if variant == "first_zero_point_only" else "", work)
     steps = x.astype(work) * (1 / scale) if variant == "reciprocal" else x.astype(work) / scale
-    whole = _nearest(steps, {"always_even": "even", "always_away": "away"}.get(variant, ties))
+    whole = arithmetic.nearest(steps, {"always_even": "even", "always_away": "away"}.get(variant, ties))
     if variant == "truncates":
         whole = np.trunc(steps)
     elif ties == "away" and variant in ("ties_up", "adds_a_half"):
@@ -58,7 +52,9 @@ def quantize(x: Array, scale: Any, zero_point: Any, to: str, ties: str, axis: in
     elif ties == "even" and variant.endswith("zero_point_first"):
         whole = np.where((zero % 2 == 0) | (variant == "zero_point_first"), np.rint(steps + zero) - zero, whole)
     elif variant == "ties_away_in_tail":
-        whole = np.where(np.arange(x.size).reshape(x.shape) >= max(x.size // 8 * 8, 8), _nearest(steps, "away"), whole)
+        whole = np.where(
+            np.arange(x.size).reshape(x.shape) >= max(x.size // 8 * 8, 8), arithmetic.nearest(steps, "away"), whole
+        )
     elif variant == "overflows_int32":
         whole = np.where(abs(whole) < 2.0**31, whole, -(2.0**31))
     elif variant == "sum_in_int16" and to != "int32":
@@ -75,7 +71,7 @@ def _to_float8(v: Array, to: str, saturate: bool, variant: str) -> Array:
     if variant == "through_float16":
         v = v.astype(np.float16)
     elif variant == "drops_low_bits":
-        v = a.keep_bits(v, DTYPES[to].digits - 1)
+        v = arithmetic.keep_bits(v, DTYPES[to].digits - 1)
     elif variant == "subnormals_flushed":
         v = np.where(abs(v) < DTYPES[to].tiny, 0, v)
     if variant == "nan_saturates" and saturate:
@@ -127,7 +123,7 @@ def dequantize(x: Array, scale: Any, zero_point: Any, to: str, axis: int | None,
     else:
         y = (x.astype(work) - zero) * scale
     if variant == "half_store_truncates" and to == "bfloat16":
-        y = a.keep_bits(np.asarray(y), 7)
+        y = arithmetic.keep_bits(np.asarray(y), 7)
     return np.asarray(np.where(np.isnan(y), 0, y) if variant == "nan_is_zero" else y).astype(to)
 
 
@@ -171,7 +167,7 @@ def cast(x: Array, to: str, saturate: bool, variant: str) -> Array:
     if to in FLOAT8S:
         return _to_float8(v, to, saturate, variant)
     if to == "bfloat16" and variant == "bfloat16_truncates":
-        v = a.keep_bits(v, 7)
+        v = arithmetic.keep_bits(v, 7)
     elif to == "bfloat16" and variant == "bfloat16_ties_away":
         v = np.where(np.isnan(v), v, np.asarray((v.view(np.uint32) + 0x8000) & 0xFFFF0000).view(np.float32))
     elif to == "float16" and variant == "half_subnormals_flushed":
@@ -179,15 +175,9 @@ def cast(x: Array, to: str, saturate: bool, variant: str) -> Array:
     return np.asarray(v).astype(to)
 
 
-@backend.variants(
-    "dequantize",
-    name="into",
-    dtypes=["uint8"],
-    strided=True,
-    faults={"output": a.OUTPUT_FAULTS, "bounds": a.BOUNDS_FAULTS, "strides": a.STRIDE_FAULTS},
-)
+@backend.variants("dequantize", name="into", dtypes=["uint8"], strided=True, faults=memory.FAULTS)
 def dequantize_into(x: Array, scale: float, zero_point: int, out: Array, variant: str) -> None:
     def compute(x: Array) -> Array:
         return dequantize(x, scale, zero_point, "float32", None, "plain")
 
-    a.through_memory(compute, x, out, variant, ("dequantize", scale, zero_point))
+    memory.through_memory(compute, x, out, variant, ("dequantize", scale, zero_point))

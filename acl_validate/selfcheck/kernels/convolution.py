@@ -1,4 +1,4 @@
-"""Convolution kernels. Each gathers its windows by index and multiplies; two more use Winograd's method and the FFT."""
+"""Convolution kernels. Most gather their windows by index and multiply; two use Winograd's method and the FFT."""
 
 import math
 from typing import Any
@@ -7,12 +7,9 @@ import numpy as np
 
 from acl_validate.core.dtypes import Array
 from acl_validate.core.errors import Unsupported
-from acl_validate.selfcheck.kernels import Seeded
-from acl_validate.selfcheck.kernels import arithmetic as a
-from acl_validate.selfcheck.kernels import dot_products as p
+from acl_validate.selfcheck.kernels import Seeded, arithmetic, memory, products
 
 backend = Seeded()
-BOTH = ("NCHW", "NHWC")
 
 
 def _unfold(x: Array, taps: list[Array], groups: int, fill: int, variant: str) -> Array:
@@ -66,12 +63,12 @@ def _product(
         addend = addend[:, :1]
     elif variant == "bias_lost_in_later_batches" and addend is not None:
         addend = addend * (np.arange(len(x)) == 0).astype(x.dtype).reshape(-1, 1, 1, 1)
-    sums = p.dot(filters, _unfold(x, taps, groups, 0, variant), addend, variant)
+    sums = products.dot(filters, _unfold(x, taps, groups, 0, variant), addend, variant)
     depthwise = x.shape[1] == groups > 1
     pointwise = all(len(positions) == 1 for positions in taps)
     if (variant == "lost_when_depthwise" and depthwise) or (variant == "lost_when_pointwise" and pointwise):
         fused = ("none", ()) if fused[0] == "relu6" else fused
-    y = p.activate(sums, fused[0], fused[1], variant).reshape(len(x), -1, *(len(t.T) for t in taps))
+    y = products.activate(sums, fused[0], fused[1], variant).reshape(len(x), -1, *(len(t.T) for t in taps))
     if variant == "depthwise_tail_channel" and depthwise and groups > 32 and groups % 8 and len(taps[-1]) == 3:
         y[:, -1] = y[:, -2]
     return y.astype(x.dtype)
@@ -80,18 +77,20 @@ def _product(
 _FAULTS = {
     "window": ["pads_swapped", "pads_with_edge", "row_runs_into_next", "window_flipped", "groups_interleaved"],
     "attribute": ["first_dilation_everywhere", "stride_ignored_in_depth", "pointwise_ignores_stride"],
-    "remainder": [*p.REMAINDERS, "fast_3x3_stride_2_unpadded", "depthwise_tail_channel"],
+    "remainder": [*products.REMAINDERS, "fast_3x3_stride_2_unpadded", "depthwise_tail_channel"],
     "broadcast": ["bias_of_first_group", "multiplier_shares_bias", "bias_lost_in_later_batches"],
-    "narrow": p.NARROW,
-    "nan": p.NAN,
-    "formula": p.FORMULA,
-    "activation": [*p.ACTIVATION, "lost_when_depthwise", "lost_when_pointwise"],
+    "narrow": products.NARROW,
+    "nan": products.NAN,
+    "formula": products.FORMULA,
+    "activation": [*products.ACTIVATION, "lost_when_depthwise", "lost_when_pointwise"],
 }
 _HALF: dict[str, Any] = {"right": ["plain", "stored_before_bias"], "faults": {"narrow": ["half_accumulator"]}}
 
 
-@backend.variants("conv", dtypes=["float32"], only=p.FUSES, right=["plain", "bias_first", "wide"], faults=_FAULTS)
-@backend.variants("conv", name="16-bit", dtypes=["float16"], layouts=["NHWC"], only=p.FUSES, **_HALF)
+@backend.variants(
+    "conv", dtypes=["float32"], only=products.FUSES, right=["plain", "bias_first", "wide"], faults=_FAULTS
+)
+@backend.variants("conv", name="16-bit", dtypes=["float16"], layouts=["NHWC"], only=products.FUSES, **_HALF)
 def conv(
     x: Array,
     weights: Array,
@@ -105,27 +104,20 @@ def conv(
     layout: str,
     variant: str,
 ) -> Array:
-    x, weights = a.channels_first(x, layout), a.channels_first(weights, layout)
+    x, weights = memory.channels_first(x, layout), memory.channels_first(weights, layout)
     taps = _sliding(x, weights.shape[2:], stride, pads, dilation, variant)
     if variant == "window_flipped":
         weights = weights[..., ::-1]
     filters = weights.reshape(groups, len(weights) // groups, -1)
-    return a.in_layout(_product(x, filters, bias, taps, groups, (activation, activation_args), variant), layout)
+    return memory.in_layout(_product(x, filters, bias, taps, groups, (activation, activation_args), variant), layout)
 
 
-@backend.variants(
-    "conv",
-    name="into a buffer",
-    dtypes=["float32"],
-    only={"rank": [3]},
-    strided=True,
-    faults={"output": a.OUTPUT_FAULTS, "bounds": a.BOUNDS_FAULTS, "strides": a.STRIDE_FAULTS},
-)
+@backend.variants("conv", name="into", dtypes=["float32"], only={"rank": [3]}, strided=True, faults=memory.FAULTS)
 def conv_into(x: Array, weights: Array, out: Array, variant: str) -> None:
     def compute(x: Array) -> Array:
         return conv(x, weights, None, (1,), ((0, 0),), (1,), 1, "none", (), "NCHW", "plain")
 
-    a.through_memory(compute, x, out, variant, weights.shape)
+    memory.through_memory(compute, x, out, variant, weights.shape)
 
 
 # F(4, 3), from the points 0, 1, -1, 2, -2 and infinity.
@@ -143,7 +135,7 @@ def _winograd(x: Array, weights: Array, variant: str) -> Array:
     if variant == "winograd_drops_channel" and x.shape[1] > 8 and x.shape[1] % 8 == 1:
         filters[:, -1] = 0
     elif variant == "winograd_filters_in_bfloat16":
-        filters = a.keep_bits(filters, 7)
+        filters = arithmetic.keep_bits(filters, 7)
     mixed = np.einsum("mcij,nchwij->nmhwij", filters, _INPUT @ tiles @ _INPUT.T, optimize=True)
     y = (_OUTPUT @ mixed @ _OUTPUT.T).swapaxes(3, 4)
     return y.reshape(len(x), len(weights), y.shape[2] * 4, -1)[..., :height, :width]
@@ -151,7 +143,10 @@ def _winograd(x: Array, weights: Array, variant: str) -> Array:
 
 def _fourier(x: Array, weights: Array, variant: str) -> Array:
     sizes = x.shape[2:]
-    spectra = np.fft.rfft2(x), np.fft.rfft2(a.keep_bits(weights, 10) if variant == "fft_ten_bit" else weights, sizes)
+    spectra = (
+        np.fft.rfft2(x),
+        np.fft.rfft2(arithmetic.keep_bits(weights, 10) if variant == "fft_ten_bit" else weights, sizes),
+    )
     mixed = np.einsum("nchw,mchw->nmhw", spectra[0], spectra[1] if variant == "fft_flipped" else spectra[1].conj())
     return np.fft.irfft2(mixed, sizes)[..., : sizes[0] - weights.shape[2] + 1, : sizes[1] - weights.shape[3] + 1]
 
@@ -199,7 +194,7 @@ def conv_plane(x: Array, weights: Array, bias: Array | None, pads: Any, variant:
 
 _QUANTIZED_FAULTS = {
     "window": ["pads_with_raw_zero"],
-    "rounding": p.ROUNDING,
+    "rounding": products.ROUNDING,
     "attribute": ["first_channels_scale", "weights_zero_point_ignored", "bias_in_output_units"],
     "narrow": ["sum_in_int16", "difference_in_int8", "pairs_saturate_in_int16"],
     "activation": ["relu_at_code_zero", "relu6_is_relu", "clamp_has_no_floor"],
@@ -210,7 +205,7 @@ _QUANTIZED_FAULTS = {
     "conv",
     name="quantised",
     dtypes=["qasymm8_signed"],
-    only=p.CLAMPS,
+    only=products.CLAMPS,
     right=["plain", "reciprocal"],
     faults=_QUANTIZED_FAULTS,
 )
@@ -236,19 +231,20 @@ def quantized_conv(
     columns = _unfold(x, taps, groups, 0 if variant == "pads_with_raw_zero" else x_zero_point, variant)
     filters = weights.astype(np.int64) - weights_zero_point * (variant != "weights_zero_point_ignored")
     filters = filters.reshape(groups, len(weights) // groups, -1)
-    sums = p.integer_dot(filters, columns.astype(np.int64) - x_zero_point, variant).reshape(len(x), len(weights), -1)
+    sums = products.integer_dot(filters, columns.astype(np.int64) - x_zero_point, variant)
+    sums = sums.reshape(len(x), len(weights), -1)
     unit = x_scale * np.reshape(weights_scale, (-1, 1))[: 1 if variant == "first_channels_scale" else None]
     if bias is not None:
         rounded = np.rint(np.rint(bias[:, None] * unit / out_scale) * out_scale / unit).astype(np.int64)
         sums += rounded if variant == "bias_in_output_units" else bias[:, None]
-    y = p.output_codes(sums, unit, out_scale, out_zero_point, x.dtype, (activation, activation_args), variant)
+    y = products.output_codes(sums, unit, out_scale, out_zero_point, x.dtype, (activation, activation_args), variant)
     return y.reshape(*y.shape[:2], *(len(positions.T) for positions in taps))
 
 
 @backend.variants(
     "conv_transpose",
     dtypes=["float32"],
-    only=p.FUSES,
+    only=products.FUSES,
     right=["plain", "reversed"],
     faults={
         "window": ["pads_swapped", "output_padding_first", "window_flipped", "overlaps_overwrite"],

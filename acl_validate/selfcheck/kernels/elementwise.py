@@ -1,14 +1,12 @@
 """Fused elementwise kernels."""
 
-import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from acl_validate.core.dtypes import Array
-from acl_validate.selfcheck.kernels import Seeded
-from acl_validate.selfcheck.kernels import arithmetic as a
+from acl_validate.selfcheck.kernels import Seeded, activations, arithmetic, memory
 from acl_validate.selfcheck.kernels import elementwise_loops as loops
 
 backend = Seeded()
@@ -21,27 +19,7 @@ _OPERATIONS = {
     "maximum": np.maximum,
     "minimum": np.minimum,
 }
-_erf = np.frompyfunc(math.erf, 1, 1)
 
-_USUAL: dict[str, Callable[..., Array]] = {
-    "none": lambda v: v,
-    "relu": lambda v: np.maximum(v, 0),
-    "relu6": lambda v: np.minimum(np.maximum(v, 0), 6),
-    "clamp": lambda v, low, high: np.minimum(np.maximum(v, v.dtype.type(low)), v.dtype.type(high)),
-    "sigmoid": lambda v: 1 / (1 + np.exp(-v)),
-    "tanh": np.tanh,
-    "gelu": lambda v: 0.5 * v * (1 + np.asarray(_erf(v * 0.5**0.5), v.dtype)),
-    "abs": np.abs,
-    "square": lambda v: v * v,
-    "sqrt": np.sqrt,
-    "softplus": lambda v: np.logaddexp(v, v.dtype.type(0)),
-    "hard_swish": lambda v: v * np.clip(v + 3, 0, 6) / 6,
-    "leaky_relu": lambda v, slope: np.where(v > 0, v, v * slope),
-    "elu": lambda v, alpha: np.where(v > 0, v, alpha * (np.exp(v) - 1)),
-    "swish": lambda v, beta: v / (1 + np.exp(-beta * v)),
-    "linear": lambda v, scale, offset: scale * v + offset,
-    "scaled_tanh": lambda v, scale, slope: scale * np.tanh(slope * v),
-}
 _CHANGED: dict[str, dict[str, Callable[..., Array]]] = {
     "other_formulas": {
         "sigmoid": lambda v: 0.5 * np.tanh(0.5 * v) + 0.5,
@@ -102,22 +80,18 @@ _NAN = {"nan": ["nan_only_from_y", "nan_lost_in_tail"]}
 @backend.variants("minimum", dtypes=["float32"], faults={"formula": ["by_difference"]})
 def floats(x: Array, y: Array, axis: int, activation: str, activation_args: Any, op: str, variant: str) -> Array:
     dtype, scalar, stretches = x.dtype, min(x.size, y.size) == 1 < max(x.size, y.size), 1 < x.size < y.size
-    work: Any = (
-        np.float32 if variant == "in_float32" else np.float64 if variant in ("wide", "store_truncates") else dtype
-    )
+    work: Any = {"in_float32": np.float32, "wide": np.float64, "store_truncates": np.float64}.get(variant, dtype)
     x, y = (operand.astype(np.float32 if work == "bfloat16" else work) for operand in _line_up(x, y, axis, variant))
     if variant in ("reciprocal", "rough_reciprocal"):
-        v = x * (1 / y if variant == "reciprocal" else a.keep_bits(np.asarray(1 / y), 20))
+        v = x * (1 / y if variant == "reciprocal" else arithmetic.keep_bits(np.asarray(1 / y), 20))
     elif variant == "by_difference":
         v = np.where(np.isfinite(x - y), x - np.maximum(x - y, 0), np.minimum(x, y))
     elif variant == "nan_only_from_y":
         v = np.where(x > y, x, y)
+    elif variant == "nan_lost_in_tail":
+        v = np.where(loops.in_tail(x, 4), np.fmax(x, y), np.maximum(x, y))
     else:
-        v = (
-            np.where(loops.in_tail(x, 4), np.fmax(x, y), np.maximum(x, y))
-            if variant == "nan_lost_in_tail"
-            else _OPERATIONS[op](x, y)
-        )
+        v = _OPERATIONS[op](x, y)
     v = np.array(v)
     if variant == "last_of_long_row_is_x" and v.ndim > 1 and v.shape[-1] > 128 and v.shape[-1] % 32:
         v[..., -1] = x[..., -1]
@@ -125,14 +99,14 @@ def floats(x: Array, y: Array, axis: int, activation: str, activation_args: Any,
         v.flat[65536:] = x.flat[65536:]
     elif variant == "tail_of_three_is_x" and v.size % 16 == 3 and v.size > 16:
         v.flat[-1] = x.flat[-1]
-    result = np.asarray(_CHANGED.get(variant, {}).get(activation, _USUAL[activation])(v, *activation_args))
+    result = np.asarray(_CHANGED.get(variant, {}).get(activation, activations.USUAL[activation])(v, *activation_args))
     if activation == "relu6" and (
         (variant == "lost_for_scalar" and scalar) or (variant == "lost_when_x_stretches" and stretches)
     ):
         result = v
     elif variant == "lost_in_long_tail" and activation == "relu" and v.size > 64:
         result = np.where(loops.in_tail(v, 16), v, result)
-    return np.asarray(a.keep_bits(result, 10) if variant == "store_truncates" else result).astype(dtype)
+    return np.asarray(arithmetic.keep_bits(result, 10) if variant == "store_truncates" else result).astype(dtype)
 
 
 @backend.variants(
@@ -160,16 +134,14 @@ def integers(
     p, q = x.astype(np.int64), y.astype(np.int64)
     if op != "div":
         v = _OPERATIONS[op](p, q)
+    elif division == "floor" or variant == "always_floors":
+        v = p // q
     else:
-        v = (
-            p // q
-            if division == "floor" or variant == "always_floors"
-            else np.sign(p) * np.sign(q) * (abs(p) // abs(q))
-        )
+        v = np.sign(p) * np.sign(q) * (abs(p) // abs(q))
     v = np.asarray(v, np.float64).astype(np.int64) if variant == "through_float64" else np.asarray(v)
     if overflow == "saturate" and variant != "always_wraps":
         v = np.clip(v, info.min + (variant == "narrow_range"), info.max)
-    return np.asarray(_USUAL[activation](np.asarray(v).astype(x.dtype), *activation_args))
+    return np.asarray(activations.USUAL[activation](np.asarray(v).astype(x.dtype), *activation_args))
 
 
 @backend.variants(
@@ -194,21 +166,12 @@ def quantized(
     op: str,
     variant: str,
 ) -> Array:
-    p, q = (
-        (v.astype(np.float32) - zero) * np.float32(s)
-        for v, s, zero in ((x, x_scale, x_zero_point), (y, y_scale, y_zero_point))
-    )
-    return a.requantize(
-        _USUAL[activation](np.asarray(_OPERATIONS[op](p, q))), out_scale, out_zero_point, x.dtype, variant
+    p, q = arithmetic.dequantize(x, x_scale, x_zero_point), arithmetic.dequantize(y, y_scale, y_zero_point)
+    return arithmetic.requantize(
+        activations.USUAL[activation](np.asarray(_OPERATIONS[op](p, q))), out_scale, out_zero_point, x.dtype, variant
     )
 
 
-@backend.variants(
-    "mul",
-    name="into",
-    dtypes=["float32"],
-    strided=True,
-    faults={"output": a.OUTPUT_FAULTS, "bounds": a.BOUNDS_FAULTS, "strides": a.STRIDE_FAULTS},
-)
+@backend.variants("mul", name="into", dtypes=["float32"], strided=True, faults=memory.FAULTS)
 def multiply_into(x: Array, y: Array, out: Array, variant: str) -> None:
-    a.through_memory(lambda x: x * y, x, out, variant, y.shape)
+    memory.through_memory(lambda x: x * y, x, out, variant, y.shape)

@@ -11,7 +11,7 @@ REMAINDER_FAULTS = ("fifth_of_tail_repeats", "long_row_end_repeats", "past_65536
 def stretch(operands: list[Array], variant: str) -> list[Array]:
     """Each operand at the result's shape."""
     shape = np.broadcast_shapes(*(operand.shape for operand in operands))
-    stretched = []
+    stretched: list[Array] = []
     for operand in operands:
         if variant == "repeats_flat" and operand.ndim > 2 and operand.shape[-1] > 1:
             operand = np.resize(operand, shape)

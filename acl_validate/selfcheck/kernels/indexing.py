@@ -6,9 +6,7 @@ from typing import Any
 import numpy as np
 
 from acl_validate.core.dtypes import Array
-from acl_validate.selfcheck.kernels import Seeded
-from acl_validate.selfcheck.kernels import arithmetic as a
-from acl_validate.selfcheck.kernels import moving as m
+from acl_validate.selfcheck.kernels import Seeded, arithmetic, memory, moving
 
 backend = Seeded()
 
@@ -26,45 +24,45 @@ def _position(indices: Array, size: int, variant: str) -> Array:
 def _sources(op: str, x: Array, indices: Array, axis: int, variant: str) -> Array:
     axis %= x.ndim
     if op == "gather":
-        at = m.grid((*x.shape[:axis], *indices.shape, *x.shape[axis + 1 :]))
+        at = moving.grid((*x.shape[:axis], *indices.shape, *x.shape[axis + 1 :]))
         i = _position(indices, x.shape[axis], variant)
         if variant == "run_judged_by_its_start" and i.ndim == 1 and len(i) > 8 and (np.diff(i[:8]) == 1).all():
             i = (i[0] + np.arange(len(i))) % x.shape[axis]
-        return m.offsets(x.shape, [*at[:axis], i[tuple(at[axis : axis + i.ndim])], *at[axis + i.ndim :]])
+        return moving.offsets(x.shape, [*at[:axis], i[tuple(at[axis : axis + i.ndim])], *at[axis + i.ndim :]])
     if op.endswith("elements"):
-        at = m.grid(indices.shape)
+        at = moving.grid(indices.shape)
         at[axis] = _position(indices, x.shape[axis], variant)
         sizes = [*indices.shape[:axis], x.shape[axis], *indices.shape[axis + 1 :]]
-        return m.offsets(sizes if variant == "strides_of_indices" else x.shape, at)
+        return moving.offsets(sizes if variant == "strides_of_indices" else x.shape, at)
     depth = indices.shape[-1]
     sizes = [x.shape[0] if variant == "first_size_for_negatives" else size for size in x.shape]
-    leading = m.offsets(x.shape, [_position(indices[..., d], sizes[d], variant) for d in range(depth)])
+    leading = moving.offsets(x.shape, [_position(indices[..., d], sizes[d], variant) for d in range(depth)])
     inner = math.prod(x.shape[depth:])
     return (leading.reshape(-1, 1) * inner + np.arange(inner)).reshape(indices.shape[:-1] + x.shape[depth:])
 
 
 _GATHER_FAULTS = {
     "attribute": ["negative_clamped", "negative_off_by_one"],
-    "remainder": [*m.REMAINDER_FAULTS, "run_judged_by_its_start"],
+    "remainder": [*moving.REMAINDER_FAULTS, "run_judged_by_its_start"],
     "window": ["last_index_clamped"],
     "narrow": ["index_of_8_bits"],
-    "nan": m.NAN_FAULTS,
+    "nan": moving.NAN_FAULTS,
 }
 
 
-@backend.variants("gather", dtypes=m.TYPES, faults=_GATHER_FAULTS)
-@backend.variants("gather", name="int64", dtypes=["int64"], faults={"narrow": m.NARROW_FAULTS})
-@backend.variants("gather_elements", dtypes=m.TYPES, faults=m.faults(strides=["strides_of_indices"]))
-@backend.variants("gather_nd", dtypes=m.TYPES, faults=m.faults(attribute=["first_size_for_negatives"]))
+@backend.variants("gather", dtypes=moving.TYPES, faults=_GATHER_FAULTS)
+@backend.variants("gather", name="int64", dtypes=["int64"], faults={"narrow": moving.NARROW_FAULTS})
+@backend.variants("gather_elements", dtypes=moving.TYPES, faults=moving.faults(strides=["strides_of_indices"]))
+@backend.variants("gather_nd", dtypes=moving.TYPES, faults=moving.faults(attribute=["first_size_for_negatives"]))
 def gather(
     x: Array, indices: Array, negative_indices: bool, indices_dtype: str, op: str, variant: str, axis: int = 0
 ) -> Array:
-    return m.copy(x, _sources(op, x, indices, axis, variant), variant)
+    return moving.copy(x, _sources(op, x, indices, axis, variant), variant)
 
 
-@backend.variants("gather", name="out", dtypes=["float32"], strided=True, faults=m.MEMORY_FAULTS)
+@backend.variants("gather", name="into", dtypes=["float32"], strided=True, faults=memory.FAULTS)
 def gather_into(x: Array, indices: Array, axis: int, out: Array, variant: str) -> None:
-    a.through_memory(lambda x: gather(x, indices, False, "int64", "gather", "plain", axis), x, out, variant, axis)
+    memory.through_memory(lambda x: gather(x, indices, False, "int64", "gather", "plain", axis), x, out, variant, axis)
 
 
 _SCATTER_RIGHT = ("plain", "backwards", "wide", "ignores_nan")
@@ -102,7 +100,7 @@ def scatter(
     elif variant == "last_odd_update_dropped" and len(places) > 64 and len(places) % 2:
         places, values = places[:-1], values[:-1]
     elif variant == "ten_bit_updates" and reduction == "add":
-        values = a.keep_bits(values, 10)
+        values = arithmetic.keep_bits(values, 10)
     elif variant == "input_not_copied_under_max" and reduction == "max":
         y[places] = values
     elif variant == "max_starts_at_zero" and reduction == "max":
@@ -128,7 +126,7 @@ def scatter(
         if variant == "repeats_lose_updates":
             break
         places, values = np.delete(places, now), np.delete(values, now)
-    return m.spoil(y.astype(x.dtype).reshape(x.shape), variant)
+    return moving.spoil(y.astype(x.dtype).reshape(x.shape), variant)
 
 
 _TOP_FAULTS = {

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from acl_validate.core.dtypes import Array
-from acl_validate.selfcheck.kernels import arithmetic as a
+from acl_validate.selfcheck.kernels import arithmetic
 
 # Each rounds the inputs to 10 bits, as TF32 does, but only in rows of these lengths.
 _CUT_LENGTHS = {"ten_bits_to_16": (9, 16), "ten_bits_near_256": (200, 300), "ten_bits_from_4096": (4096, 5000)}
@@ -30,7 +30,7 @@ def from_rows(rows: Array, like: Array, axes: Sequence[int]) -> Array:
 
 def loaded(rows: Array, variant: str) -> Array:
     """In the type that the kernel works in."""
-    rows = rows.astype(a.accumulator(rows, variant))
+    rows = rows.astype(arithmetic.accumulator(rows, variant))
     low, high = _CUT_LENGTHS.get(variant, (0, 0))
     if not low <= rows.shape[-1] <= high:
         return rows
@@ -49,5 +49,5 @@ def visited(rows: Array, variant: str) -> Array:
 def total(terms: Array, variant: str) -> Array:
     """The sum of each row, as a column."""
     if variant == "sums_in_float16":
-        return a.add_up(terms.astype(np.float16), variant).astype(terms.dtype)[..., None]
-    return a.add_up(visited(terms, variant), variant)[..., None]
+        return arithmetic.add_up(terms.astype(np.float16), variant).astype(terms.dtype)[..., None]
+    return arithmetic.add_up(visited(terms, variant), variant)[..., None]

@@ -3,8 +3,7 @@
 import numpy as np
 
 from acl_validate.core.dtypes import Array
-from acl_validate.selfcheck.kernels import Seeded
-from acl_validate.selfcheck.kernels import arithmetic as a
+from acl_validate.selfcheck.kernels import Seeded, memory
 from acl_validate.selfcheck.kernels import elementwise_loops as loops
 
 backend = Seeded()
@@ -54,12 +53,6 @@ def binary(x: Array, y: Array, op: str, variant: str) -> Array:
     return _store(_BITS[op](_truth(x, variant), _truth(y, variant)), x, variant)
 
 
-@backend.variants(
-    "logical_not",
-    name="into",
-    dtypes=["uint8"],
-    strided=True,
-    faults={"output": a.OUTPUT_FAULTS, "bounds": a.BOUNDS_FAULTS, "strides": a.STRIDE_FAULTS},
-)
+@backend.variants("logical_not", name="into", dtypes=["uint8"], strided=True, faults=memory.FAULTS)
 def not_into(x: Array, out: Array, variant: str) -> None:
-    a.through_memory(lambda x: logical_not(x, "plain"), x, out, variant, "not")
+    memory.through_memory(lambda x: logical_not(x, "plain"), x, out, variant, "not")

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from acl_validate.core.dtypes import Array
-from acl_validate.selfcheck.kernels import Seeded, arithmetic
-from acl_validate.selfcheck.kernels import dot_products as p
+from acl_validate.core.shapes import LAYOUTS
+from acl_validate.selfcheck.kernels import Seeded, arithmetic, memory, products
 
 backend = Seeded()
 
@@ -25,12 +25,12 @@ def _as_matrices(left: Array, right: Array, variant: str) -> tuple[Array, Array,
     return left, right, shape
 
 
-_SUMS = {"narrow": p.NARROW[:-2], "remainder": p.REMAINDERS[:-1], "nan": p.NAN}
+_SUMS = {"narrow": products.NARROW[:-2], "remainder": products.REMAINDERS[:-1], "nan": products.NAN}
 _BATCHES = ["batches_of_b_repeat_in_a_cycle", "batches_of_a_repeat_in_a_cycle", "first_b_when_a_is_shared"]
 _LONG_DROP = {"remainder": ["drops_last_of_long_odd_sum"]}
 
 
-@backend.variants("matmul", dtypes=["float32"], right=p.ORDERS, faults={**_SUMS, "broadcast": _BATCHES})
+@backend.variants("matmul", dtypes=["float32"], right=products.ORDERS, faults={**_SUMS, "broadcast": _BATCHES})
 @backend.variants("matmul", name="float16", dtypes=["float16"], faults={"narrow": ["half_accumulator"]})
 @backend.variants("matmul", name="float64", dtypes=["float64"], faults={"narrow": ["twenty_bit_inputs"]})
 @backend.variants("matmul", name="bfloat16", dtypes=["bfloat16"], right=["plain", "one_by_one"], faults=_LONG_DROP)
@@ -48,25 +48,15 @@ _LONG_DROP = {"remainder": ["drops_last_of_long_odd_sum"]}
 )
 def matmul(a: Array, b: Array, out_dtype: str, variant: str) -> Array:
     left, right, shape = _as_matrices(a, b, variant)
-    return p.dot(left, right, None, variant).reshape(shape).astype(a.dtype if out_dtype == "same" else out_dtype)
+    return products.dot(left, right, None, variant).reshape(shape).astype(a.dtype if out_dtype == "same" else out_dtype)
 
 
-@backend.variants(
-    "matmul",
-    name="into a buffer",
-    dtypes=["float32"],
-    strided=True,
-    faults={
-        "output": arithmetic.OUTPUT_FAULTS,
-        "bounds": arithmetic.BOUNDS_FAULTS,
-        "strides": arithmetic.STRIDE_FAULTS,
-    },
-)
+@backend.variants("matmul", name="into", dtypes=["float32"], strided=True, faults=memory.FAULTS)
 def matmul_into(a: Array, b: Array, out: Array, variant: str) -> None:
-    arithmetic.through_memory(lambda left: left @ b, a, out, variant, b.shape)
+    memory.through_memory(lambda left: left @ b, a, out, variant, b.shape)
 
 
-_ROUNDING = {"rounding": p.ROUNDING, "narrow": ["sum_in_int16", "sum_in_24_bits"]}
+_ROUNDING = {"rounding": products.ROUNDING, "narrow": ["sum_in_int16", "sum_in_24_bits"]}
 
 
 @backend.variants("matmul", name="quantised", dtypes=["qasymm8"], right=["plain", "ties_away"], faults=_ROUNDING)
@@ -91,14 +81,14 @@ def quantized_matmul(
     variant: str,
 ) -> Array:
     left, right, shape = _as_matrices(a.astype(np.int64) - a_zero_point, b.astype(np.int64) - b_zero_point, variant)
-    sums, unit = p.integer_dot(left, right, variant), a_scale * np.asarray(b_scale)
-    return p.output_codes(sums, unit, out_scale, out_zero_point, a.dtype, ("none", ()), variant).reshape(shape)
+    sums, unit = products.integer_dot(left, right, variant), a_scale * np.asarray(b_scale)
+    return products.output_codes(sums, unit, out_scale, out_zero_point, a.dtype, ("none", ()), variant).reshape(shape)
 
 
 @backend.variants(
     "gemm",
     dtypes=["float32"],
-    only=p.FUSES,
+    only=products.FUSES,
     right=["plain", "scales_a_first", "scales_b_first", "bias_first"],
     faults={
         "attribute": [
@@ -107,7 +97,7 @@ def quantized_matmul(
             "square_b_not_transposed",
             "zero_alpha_leaves_c_unscaled",
         ],
-        "formula": ["beta_over_alpha", *p.FORMULA],
+        "formula": ["beta_over_alpha", *products.FORMULA],
         "nan": ["reads_c_under_zero_beta"],
         "broadcast": ["column_read_as_row"],
         "narrow": ["ten_bit_inputs", "bfloat16_bias"],
@@ -115,7 +105,7 @@ def quantized_matmul(
         "activation": ["activation_lost_in_tail"],
     },
 )
-@backend.variants("gemm", name="float16", dtypes=["float16"], only=p.FUSES, right=["plain", "in_halves"])
+@backend.variants("gemm", name="float16", dtypes=["float16"], only=products.FUSES, right=["plain", "in_halves"])
 def gemm(
     a: Array,
     b: Array,
@@ -147,19 +137,19 @@ def gemm(
         total = alpha * (left @ right) + beta * c.astype(np.float32) * (1 if variant == "plain" else alpha)
     else:
         left, right = (left, alpha * right) if variant == "scales_b_first" else (alpha * left, right)
-        total = p.dot(left, right, np.asarray(beta * c), variant)
-    return p.activate(total, activation, activation_args, variant).astype(a.dtype)
+        total = products.dot(left, right, np.asarray(beta * c), variant)
+    return products.activate(total, activation, activation_args, variant).astype(a.dtype)
 
 
 @backend.variants(
     "fully_connected",
     dtypes=["float32"],
-    only=p.FUSES,
+    only=products.FUSES,
     right=["plain", "bias_first", "lanes"],
     faults={
         "narrow": ["ten_bit_right_from_4096", "bfloat16_bias", "half_accumulator"],
-        "remainder": p.REMAINDERS,
-        "activation": p.ACTIVATION,
+        "remainder": products.REMAINDERS,
+        "activation": products.ACTIVATION,
         "strides": ["flattens_channels_last"],
     },
 )
@@ -167,7 +157,7 @@ def fully_connected(
     x: Array, weights: Array, bias: Array | None, axis: int, activation: str, activation_args: Any, variant: str
 ) -> Array:
     rows = (np.moveaxis(x, axis, -1) if variant == "flattens_channels_last" else x).reshape(-1, weights.shape[1])
-    y = p.activate(p.dot(rows, weights.T, bias, variant), activation, activation_args, variant)
+    y = products.activate(products.dot(rows, weights.T, bias, variant), activation, activation_args, variant)
     return y.reshape(*x.shape[:axis], -1)
 
 
@@ -175,7 +165,7 @@ def fully_connected(
     "fully_connected",
     name="quantised",
     dtypes=["qasymm8"],
-    only=p.CLAMPS,
+    only=products.CLAMPS,
     faults={
         "rounding": ["truncates"],
         "narrow": ["bias_in_int16"],
@@ -198,13 +188,15 @@ def quantized_fully_connected(
     out_zero_point: int,
     variant: str,
 ) -> Array:
-    sums = p.integer_dot(x.astype(np.int64) - x_zero_point, weights.T.astype(np.int64) - weights_zero_point, variant)
+    sums = products.integer_dot(
+        x.astype(np.int64) - x_zero_point, weights.T.astype(np.int64) - weights_zero_point, variant
+    )
     if bias is not None:
         sums += bias.astype(np.int16) if variant == "bias_in_int16" else bias
     unit = x_scale * np.atleast_1d(weights_scale)
     if variant == "scale_of_last_channel_repeated" and len(unit) > 16 and len(unit) % 4:
         unit[-1] = unit[-2]
-    return p.output_codes(sums, unit, out_scale, out_zero_point, x.dtype, (activation, activation_args), variant)
+    return products.output_codes(sums, unit, out_scale, out_zero_point, x.dtype, (activation, activation_args), variant)
 
 
 @backend.variants(
@@ -224,10 +216,10 @@ def integer_gemm(a: Array, b: Array, a_zero_point: int, b_zero_point: int, b_dty
     if variant in ("offsets_afterwards", "constant_term_forgotten", "offsets_use_padded_depth"):
         depth: int = left.shape[-1]
         depth += {"constant_term_forgotten": -depth, "offsets_use_padded_depth": -depth % 4}.get(variant, 0)
-        sums = p.integer_dot(left, right, variant) + depth * a_zero_point * b_zero_point
+        sums = products.integer_dot(left, right, variant) + depth * a_zero_point * b_zero_point
         sums -= a_zero_point * right.sum(-2, keepdims=True) + b_zero_point * left.sum(-1, keepdims=True)
     else:
-        sums = p.integer_dot(left - a_zero_point, right - b_zero_point, variant)
+        sums = products.integer_dot(left - a_zero_point, right - b_zero_point, variant)
     return sums.reshape(shape).astype(np.int32)
 
 
@@ -274,7 +266,7 @@ def gemm_output_stage(
 @backend.variants(
     "fold_batch_norm",
     dtypes=["float32", "float16"],
-    layouts=["NCHW", "NHWC"],
+    layouts=LAYOUTS,
     right=["plain", "distributes"],
     faults={
         "formula": ["epsilon_outside_root", "bias_not_scaled"],

@@ -9,12 +9,10 @@ from typing import Any
 import numpy as np
 
 from acl_validate.core.dtypes import Array
-from acl_validate.selfcheck.kernels import arithmetic as a
 
 REMAINDER_FAULTS = ("row_tail_repeats_last_vector", "element_after_block_of_64_lost", "offsets_of_16_bits")
 NAN_FAULTS = ("nan_to_zero", "copies_by_clamping", "nan_lost_in_tail")
 NARROW_FAULTS = ("through_float32", "through_float64", "low_32_bits")
-MEMORY_FAULTS = {"output": a.OUTPUT_FAULTS, "bounds": a.BOUNDS_FAULTS, "strides": a.STRIDE_FAULTS}
 TYPES = ("float32", "bfloat16", "int8", "bool")
 
 

@@ -5,12 +5,10 @@ from typing import Any
 import numpy as np
 
 from acl_validate.core.dtypes import Array
-from acl_validate.selfcheck.kernels import Seeded, lanes
-from acl_validate.selfcheck.kernels import arithmetic as a
+from acl_validate.core.shapes import LAYOUTS
+from acl_validate.selfcheck.kernels import Seeded, arithmetic, lanes, memory
 
 backend = Seeded()
-_BOTH = ("NCHW", "NHWC")
-_HALVES = ["float16", "bfloat16"]
 
 
 def _welford(rows: Array) -> tuple[Array, Array]:
@@ -52,7 +50,7 @@ def _root(moment: Array, epsilon: float, variant: str) -> Array:
     if variant == "epsilon_as_floor":
         return np.sqrt(np.maximum(moment, epsilon))
     root: Array = np.sqrt(moment + {"epsilon_fixed": 1e-5, "epsilon_dropped": 0.0}.get(variant, epsilon))
-    return a.keep_bits(root, 14) if variant == "root_to_14_bits" else root
+    return arithmetic.keep_bits(root, 14) if variant == "root_to_14_bits" else root
 
 
 def _finish(x: Array, mean: Any, root: Array, scale: Array | None, bias: Array | None, variant: str) -> Array:
@@ -92,22 +90,18 @@ _AFFINE = {"broadcast": ["bias_needs_scale", "bias_before_scale", "scale_tail_re
 
 
 @backend.variants("layer_norm", dtypes=["float32"], right=[*_RIGHT, "sorted"], faults=_FAULTS | _AFFINE)
-@backend.variants("layer_norm", name="16 bits", dtypes=_HALVES, faults={"narrow": ["half_sum"]})
+@backend.variants("layer_norm", name="16 bits", dtypes=arithmetic.HALVES, faults={"narrow": ["half_sum"]})
 @backend.variants("layer_norm", name="half sums", dtypes=["float16"], accumulate="float16", right=["half_sum"])
 @backend.variants("layer_norm", name="float64", dtypes=["float64"], right=_RIGHT, faults={"formula": ["one_pass"]})
 def layer_norm(x: Array, scale: Any, bias: Any, axis: int, epsilon: float, variant: str) -> Array:
     return _standardise(x, lanes.as_rows(x, range(axis % x.ndim, x.ndim)), epsilon, scale, bias, variant)
 
 
-@backend.variants(
-    "layer_norm",
-    name="memory",
-    dtypes=["float32"],
-    strided=True,
-    faults={"output": a.OUTPUT_FAULTS, "bounds": a.BOUNDS_FAULTS, "strides": a.STRIDE_FAULTS},
-)
-def in_memory(x: Array, out: Array, variant: str) -> None:
-    a.through_memory(lambda seen: layer_norm(seen, None, None, -1, 1e-5, "pairwise"), x, out, variant, "layer_norm")
+@backend.variants("layer_norm", name="into", dtypes=["float32"], strided=True, faults=memory.FAULTS)
+def layer_norm_into(x: Array, out: Array, variant: str) -> None:
+    memory.through_memory(
+        lambda seen: layer_norm(seen, None, None, -1, 1e-5, "pairwise"), x, out, variant, "layer_norm"
+    )
 
 
 def _by_channel(values: Array | None, x: Array) -> Any:
@@ -156,7 +150,9 @@ _SQUARE_RIGHT = ["plain", "pairwise", "sorted", "wide", "reciprocal"]
 
 
 @backend.variants("rms_norm", dtypes=["float32"], right=_SQUARE_RIGHT, faults=_SQUARE_FAULTS | {"attribute": _EPSILONS})
-@backend.variants("rms_norm", name="16 bits", dtypes=_HALVES, faults={"narrow": ["half_sum", "squares_in_own_type"]})
+@backend.variants(
+    "rms_norm", name="16 bits", dtypes=arithmetic.HALVES, faults={"narrow": ["half_sum", "squares_in_own_type"]}
+)
 def rms_norm(x: Array, scale: Any, axis: int, epsilon: float, variant: str) -> Array:
     given = lanes.as_rows(x, range(axis % x.ndim, x.ndim))
     rows = lanes.loaded(given, variant)
@@ -183,7 +179,7 @@ def l2_normalize(x: Array, axis: int, epsilon: float, epsilon_mode: str, variant
 @backend.variants(
     "batch_norm",
     dtypes=["float32", "float16"],
-    layouts=_BOTH,
+    layouts=LAYOUTS,
     only={"activation": ["none", "relu", "relu6", "clamp"]},
     right=["plain", "wide", "reciprocal", "folded"],
     faults={
@@ -222,7 +218,7 @@ def _window_sums(squares: Array, axis: int, size: int, before: int, variant: str
     lines = np.moveaxis(squares, axis, -1)
     mode: Any = {"window_wraps": "wrap", "edge_repeated": "edge"}.get(variant, "constant")
     padded = np.pad(lines, [(0, 0)] * (lines.ndim - 1) + [(before, size - 1 - before)], mode)
-    sums = a.add_up(np.lib.stride_tricks.sliding_window_view(padded, size, -1), variant)
+    sums = arithmetic.add_up(np.lib.stride_tricks.sliding_window_view(padded, size, -1), variant)
     if variant == "running_sum_keeps_nan":
         sums = sums + np.cumsum(sums * 0, -1)
     return np.moveaxis(sums, -1, axis)
@@ -255,4 +251,4 @@ def local_response_norm(
     ) * sums
     beta = 0.75 if variant == "beta_fixed" else beta
     factor = np.exp(-beta * np.log(base)) if variant == "exp_of_log" else base**-beta
-    return (wide * (a.keep_bits(factor, 14) if variant == "power_to_14_bits" else factor)).astype(x.dtype)
+    return (wide * (arithmetic.keep_bits(factor, 14) if variant == "power_to_14_bits" else factor)).astype(x.dtype)

@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 
 from acl_validate.core.dtypes import Array
-from acl_validate.selfcheck.kernels import Seeded
-from acl_validate.selfcheck.kernels import arithmetic as a
+from acl_validate.core.shapes import LAYOUTS
+from acl_validate.selfcheck.kernels import Seeded, arithmetic, memory
 
 backend = Seeded()
-BOTH = ("NCHW", "NHWC")
 
 
 def _gather(x: Array, taps: Sequence[Array], real: Sequence[Array]) -> tuple[Array, Array, Array]:
@@ -78,10 +77,10 @@ def _largest(values: Array, real: Array, variant: str) -> Array:
 
 def _mean(values: Array, real: Array, count: Any, variant: str) -> Array:
     """Unrounded for floats."""
-    terms = np.where(real, values, np.zeros((), values.dtype)).astype(a.accumulator(values, variant))
+    terms = np.where(real, values, np.zeros((), values.dtype)).astype(arithmetic.accumulator(values, variant))
     count = np.maximum(count, 1)
     if variant == "ten_bit_inputs":
-        terms = a.keep_bits(terms, 10)
+        terms = arithmetic.keep_bits(terms, 10)
     elif variant == "skips_nan":
         terms = np.where(np.isnan(terms), 0, terms)
     elif variant == "drops_last_of_long_odd_sum" and terms.shape[-1] > 500 and terms.shape[-1] % 2:
@@ -91,10 +90,14 @@ def _mean(values: Array, real: Array, count: Any, variant: str) -> Array:
         return total // count if variant == "integers_round_down" else np.sign(total) * (abs(total) // count)
     count = np.asarray(count, terms.dtype)
     if variant == "scales_first":
-        return a.add_up(terms * (1 / count)[..., None], variant)
+        return arithmetic.add_up(terms * (1 / count)[..., None], variant)
     if variant == "half_reciprocal":
-        return a.add_up(terms, variant) * (1 / count).astype(np.float16)
-    return a.add_up(terms, variant) * (1 / count) if variant == "reciprocal" else a.add_up(terms, variant) / count
+        return arithmetic.add_up(terms, variant) * (1 / count).astype(np.float16)
+    return (
+        arithmetic.add_up(terms, variant) * (1 / count)
+        if variant == "reciprocal"
+        else arithmetic.add_up(terms, variant) / count
+    )
 
 
 _MAX_FAULTS = {
@@ -107,18 +110,18 @@ _MAX_FAULTS = {
 }
 
 
-@backend.variants("max_pool", dtypes=["float32"], layouts=BOTH, right=["plain", "ignores_nan"], faults=_MAX_FAULTS)
+@backend.variants("max_pool", dtypes=["float32"], layouts=LAYOUTS, right=["plain", "ignores_nan"], faults=_MAX_FAULTS)
 @backend.variants("max_pool", name="int32", dtypes=["int32", "bfloat16"], faults={"narrow": ["through_float32"]})
 @backend.variants("max_pool", name="int8", dtypes=["int8"], faults={"start": ["starts_at_minus_max"]})
 def max_pool(
     x: Array, kernel: Any, stride: Any, pads: Any, dilation: Any, rounding: str, layout: str, variant: str
 ) -> Array:
-    x = a.channels_first(x, layout)
+    x = memory.channels_first(x, layout)
     taps = _sliding(x, kernel, stride, pads, dilation, rounding, variant)
     values, real, _ = _gather(x, taps, _inside(x, taps))
     if variant == "crash_on_window_of_padding" and not real.any(-1).all():
         os.abort()
-    return a.in_layout(_largest(values, real, variant), layout)
+    return memory.in_layout(_largest(values, real, variant), layout)
 
 
 @backend.variants(
@@ -127,10 +130,10 @@ def max_pool(
     dtypes=["float32"],
     only={"kernel": [(3, 3)], "stride": [2]},
     strided=True,
-    faults={"output": a.OUTPUT_FAULTS, "bounds": a.BOUNDS_FAULTS, "strides": a.STRIDE_FAULTS},
+    faults=memory.FAULTS,
 )
 def max_pool_into(x: Array, pads: Any, out: Array, variant: str) -> None:
-    a.through_memory(
+    memory.through_memory(
         lambda x: max_pool(x, (3, 3), (2, 2), pads, (1, 1), "floor", "NCHW", "plain"), x, out, variant, pads
     )
 
@@ -171,7 +174,7 @@ def _divisor(x: Array, taps: Sequence[Array], pads: Any, divisor: str, variant: 
     return count
 
 
-_ORDERS = ["plain", "reciprocal", "scales_first", *a.SUM_ORDERS]
+_ORDERS = ["plain", "reciprocal", "scales_first", *arithmetic.SUM_ORDERS]
 _AVERAGE_FAULTS = {
     "window": ["overhang_counted", "far_pad_counted_as_near"],
     "attribute": ["divisor_ignored_in_1d"],
@@ -200,16 +203,16 @@ def summing_pool(
     variant: str,
     divisor: str = "valid",
 ) -> Array:
-    x = a.channels_first(x, layout)
+    x = memory.channels_first(x, layout)
     taps = _sliding(x, kernel, stride, pads, dilation, rounding, variant)
     values, real, _ = _gather(x, taps, _inside(x, taps))
     count = _divisor(x, taps, pads, "valid" if variant == "divisor_ignored_in_1d" and x.ndim == 3 else divisor, variant)
     if op == "avg_pool":
-        return a.in_layout(_mean(values, real, count, variant).astype(x.dtype), layout)
+        return memory.in_layout(_mean(values, real, count, variant).astype(x.dtype), layout)
     squares = np.square(values if variant == "squares_in_own_type" else values.astype(np.float32)).astype(np.float32)
     total = _mean(squares, real, 1 if op == "l2_pool" else count, variant)
     total = np.maximum(total, 1e-6) if variant == "root_of_clamped_sum" else total
-    return a.in_layout(np.sqrt(total + 1e-9 * (variant == "epsilon_under_root")).astype(x.dtype), layout)
+    return memory.in_layout(np.sqrt(total + 1e-9 * (variant == "epsilon_under_root")).astype(x.dtype), layout)
 
 
 @backend.variants(
@@ -236,7 +239,7 @@ def quantized_average(
     count = np.maximum(_divisor(x, taps, pads, divisor, variant), 1)
     total = (values * real).sum(-1) - (variant == "pads_with_raw_zero") * x_zero_point * (count - real.sum(-1))
     real_mean = total.astype(np.float32) * np.float32(x_scale) / count.astype(np.float32)
-    return a.requantize(real_mean, out_scale, out_zero_point, x.dtype, variant)
+    return arithmetic.requantize(real_mean, out_scale, out_zero_point, x.dtype, variant)
 
 
 _GLOBAL_MAX_FAULTS = {
@@ -249,11 +252,11 @@ _GLOBAL_AVERAGE_FAULTS = {"remainder": ["drops_last_of_long_odd_sum"], "narrow":
 
 @backend.variants("adaptive_max_pool", dtypes=["float32"], faults={"window": ["bins_never_overlap", "fixed_windows"]})
 @backend.variants("adaptive_avg_pool", dtypes=["float32"], right=_ORDERS[:4], faults={"window": ["fixed_windows"]})
-@backend.variants("global_max_pool", dtypes=["float32"], layouts=BOTH, faults=_GLOBAL_MAX_FAULTS)
+@backend.variants("global_max_pool", dtypes=["float32"], layouts=LAYOUTS, faults=_GLOBAL_MAX_FAULTS)
 @backend.variants("global_avg_pool", dtypes=["float32", "float16"], right=_ORDERS, faults=_GLOBAL_AVERAGE_FAULTS)
 @backend.variants("global_avg_pool", name="double", dtypes=["float64"], faults={"narrow": ["half_sum"]})
 def binned_pool(x: Array, layout: str, op: str, variant: str, output_size: Any = None) -> Array:
-    x = a.channels_first(x, layout)
+    x = memory.channels_first(x, layout)
     taps, real = [], []
     for size, count in zip(x.shape[2:], output_size or (1, 1, 1)):
         starts = np.array([math.floor(i * size / count) for i in range(count)])
@@ -267,4 +270,4 @@ def binned_pool(x: Array, layout: str, op: str, variant: str, output_size: Any =
         real.append(taps[-1] < ends[:, None])
     values, mask, _ = _gather(x, taps, real)
     result = _largest(values, mask, variant) if "max" in op else _mean(values, mask, mask.sum(-1), variant)
-    return a.in_layout(result.astype(x.dtype), layout)
+    return memory.in_layout(result.astype(x.dtype), layout)

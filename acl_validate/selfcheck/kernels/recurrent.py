@@ -5,10 +5,7 @@ from typing import Any
 import numpy as np
 
 from acl_validate.core.dtypes import Array
-from acl_validate.selfcheck.kernels import Seeded
-from acl_validate.selfcheck.kernels import arithmetic as a
-from acl_validate.selfcheck.kernels import dot_products as p
-from acl_validate.selfcheck.kernels import moving as m
+from acl_validate.selfcheck.kernels import Seeded, memory, products
 
 backend = Seeded()
 
@@ -23,20 +20,21 @@ def _sums(x: Array, h: Array, weights: Array, recurrent: Array, bias: Array | No
     elif variant == "bias_runs_down_columns" and bias is not None and len(x) == len(bias):
         bias = bias[:, None]
     if variant == "two_products":
-        return p.dot(x, weights.T, bias, variant).astype(x.dtype) + p.dot(h, recurrent.T, None, variant).astype(x.dtype)
-    return p.dot(np.hstack((h, x)), np.hstack((recurrent, weights)).T, bias, variant)
+        first, second = products.dot(x, weights.T, bias, variant), products.dot(h, recurrent.T, None, variant)
+        return first.astype(x.dtype) + second.astype(x.dtype)
+    return products.dot(np.hstack((h, x)), np.hstack((recurrent, weights)).T, bias, variant)
 
 
 @backend.variants(
     "rnn_cell",
     dtypes=["float32", "float16"],
-    only=p.FUSES,
+    only=products.FUSES,
     right=["plain", "two_products", "one_by_one"],
     faults={
         "strides": ["recurrent_transposed", "state_of_first_row"],
         "narrow": ["ten_bit_inputs", "bfloat16_bias", "half_accumulator"],
         "remainder": ["drops_last_term", "last_row_past_64_repeated", "corner_tile_without_bias"],
-        "activation": p.ACTIVATION,
+        "activation": products.ACTIVATION,
         "nan": ["nan_lost_in_last_term", "state_without_size_skipped"],
         "broadcast": ["bias_runs_down_columns"],
     },
@@ -52,10 +50,10 @@ def rnn_cell(
     variant: str,
 ) -> Array:
     sums = _sums(x, h, weights, recurrent_weights, bias, variant)
-    return p.activate(sums, activation, activation_args, variant).astype(x.dtype)
+    return products.activate(sums, activation, activation_args, variant).astype(x.dtype)
 
 
-_MEMORY_FAULTS = m.MEMORY_FAULTS | {"strides": a.STRIDE_FAULTS[:2]}  # a matrix has no batch axis
+_MEMORY_FAULTS = memory.FAULTS | {"strides": memory.FAULTS["strides"][:2]}  # a matrix has no batch axis
 
 
 @backend.variants("rnn_cell", name="into", dtypes=["float32"], strided=True, faults=_MEMORY_FAULTS)
@@ -63,7 +61,7 @@ def rnn_cell_into(x: Array, h: Array, weights: Array, recurrent_weights: Array, 
     def compute(weights: Array) -> Array:
         return rnn_cell(x, h, weights, recurrent_weights, None, "tanh", (), "plain")
 
-    a.through_memory(compute, weights, out, variant, "rnn_cell")
+    memory.through_memory(compute, weights, out, variant, "rnn_cell")
 
 
 def _tanh(v: Array, variant: str) -> Array:
@@ -138,4 +136,5 @@ def lstm_cell(
     if variant == "tanh_of_cell_overflows":
         squashed = np.expm1(2 * cell) / (np.expm1(2 * cell) + 2)
     y = _sigmoid(o, variant) * squashed
-    return (y if projection is None else p.dot(y, projection.T, None, "plain")).astype(x.dtype), cell.astype(x.dtype)
+    y = y if projection is None else products.dot(y, projection.T, None, "plain")
+    return y.astype(x.dtype), cell.astype(x.dtype)

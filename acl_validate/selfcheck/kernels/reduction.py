@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 
 from acl_validate.core.dtypes import Array
-from acl_validate.selfcheck.kernels import Seeded, lanes
-from acl_validate.selfcheck.kernels import arithmetic as a
+from acl_validate.selfcheck.kernels import Seeded, arithmetic, lanes, memory
 
 backend = Seeded()
 
@@ -37,8 +36,7 @@ _MEAN_FAULTS = _SUM_FAULTS | {
     "formula": ["first_taken_off"],
     "window": ["divides_by_one_axis", "divides_by_padded_length", "half_reciprocal"],
 }
-_ORDERS = ["plain", *a.SUM_ORDERS]
-_HALVES = ["float16", "bfloat16"]
+_ORDERS = ["plain", *arithmetic.SUM_ORDERS]
 _INTEGERS = ["int32", "uint8", "int8", "int64"]
 
 
@@ -47,7 +45,7 @@ _INTEGERS = ["int32", "uint8", "int8", "int64"]
     "reduce_mean", dtypes=["float32"], right=[*_ORDERS, "reciprocal", "scales_first"], faults=_MEAN_FAULTS
 )
 @backend.variants("reduce_sum_square", dtypes=["float32"], right=_ORDERS, faults=_SUM_FAULTS)
-@backend.variants("reduce_sum", name="16 bits", dtypes=_HALVES, faults={"narrow": ["half_sum"]})
+@backend.variants("reduce_sum", name="16 bits", dtypes=arithmetic.HALVES, faults={"narrow": ["half_sum"]})
 @backend.variants("reduce_sum_square", name="half sums", dtypes=["float16"], accumulate="float16", right=["half_sum"])
 @backend.variants("reduce_sum", name="integers", dtypes=_INTEGERS, faults={"narrow": ["float_sum"]})
 @backend.variants("reduce_sum_square", name="integers", dtypes=_INTEGERS, faults={"narrow": ["float_sum"]})
@@ -101,7 +99,7 @@ def quantized_mean(
     total = rows.sum(1, np.int16 if variant == "sum_of_16_bits" else np.int32).astype(np.int32)
     steps = (total - x_zero_point * rows.shape[1]).astype(np.float32) / rows.shape[1]
     real = (np.rint(steps) if variant == "rounds_twice" else steps) * x_scale
-    return _shaped(a.requantize(real, out_scale, out_zero_point, x.dtype, variant), x, axes, False)
+    return _shaped(arithmetic.requantize(real, out_scale, out_zero_point, x.dtype, variant), x, axes, False)
 
 
 @backend.variants(
@@ -177,12 +175,6 @@ def position(x: Array, axis: int, keepdims: bool, ties: str, index_dtype: str, o
     return _shaped(index % 256 if variant == "index_of_8_bits" else index, x, [axis], keepdims).astype(index_dtype)
 
 
-@backend.variants(
-    "reduce_sum",
-    name="memory",
-    dtypes=["float32"],
-    strided=True,
-    faults={"output": a.OUTPUT_FAULTS, "bounds": a.BOUNDS_FAULTS, "strides": a.STRIDE_FAULTS},
-)
-def in_memory(x: Array, axes: Any, out: Array, variant: str) -> None:
-    a.through_memory(lambda seen: seen.sum(axes), x, out, variant, ("reduce_sum", axes))
+@backend.variants("reduce_sum", name="into", dtypes=["float32"], strided=True, faults=memory.FAULTS)
+def reduce_sum_into(x: Array, axes: Any, out: Array, variant: str) -> None:
+    memory.through_memory(lambda seen: seen.sum(axes), x, out, variant, ("reduce_sum", axes))

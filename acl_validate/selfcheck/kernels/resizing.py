@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from acl_validate.core.dtypes import Array
-from acl_validate.selfcheck.kernels import Seeded
-from acl_validate.selfcheck.kernels import arithmetic as a
+from acl_validate.core.shapes import LAYOUTS
+from acl_validate.selfcheck.kernels import Seeded, arithmetic, memory
 
 backend = Seeded()
 
@@ -54,7 +54,7 @@ def _interpolate(x: Array, axis: int, places: Array, fill: float | None, variant
     padded = np.concatenate((ends[0], lines, ends[1]), -1)
     low = np.trunc(places) if variant == "truncates_negative_positions" else np.floor(places)
     weight, index = (places - low).astype(x.dtype), low.astype(np.intp) + 1
-    weight = a.keep_bits(weight, 10) if variant == "ten_bit_weights" else weight
+    weight = arithmetic.keep_bits(weight, 10) if variant == "ten_bit_weights" else weight
     left, right = padded.take(index, -1, mode="clip"), padded.take(index + 1, -1, mode="clip")
     if variant == "right_nan_skipped":
         right = np.where(np.isnan(right), left, right)
@@ -115,7 +115,7 @@ _FAULTS = {
 _RIGHT = ["plain", "divides", "lerp", "wide", "inner_axis_first"]
 
 
-@backend.variants("resize", dtypes=["float32"], layouts=["NCHW", "NHWC"], right=_RIGHT, faults=_FAULTS)
+@backend.variants("resize", dtypes=["float32"], layouts=LAYOUTS, right=_RIGHT, faults=_FAULTS)
 @backend.variants("resize", name="16 bits", dtypes=["float16", "bfloat16"], faults={"narrow": ["half_ratio"]})
 @backend.variants(
     "resize",
@@ -138,7 +138,7 @@ def resize(
     layout: str,
     variant: str,
 ) -> Array:
-    y = a.channels_first(x, layout)
+    y = memory.channels_first(x, layout)
     if mode != "nearest" or variant == "copies_through_float32":
         y = y.astype(np.float64 if variant == "wide" or (x.dtype == np.int32 and mode != "nearest") else np.float32)
     fill = border_value if border == "constant" else None
@@ -150,7 +150,7 @@ def resize(
     if x.dtype.kind in "iu" and mode != "nearest":
         cut = np.floor if variant == "rounds_down" else np.trunc
         y = np.rint(y) if rounding == "nearest" and variant != "rounding_ignored" else cut(y)
-    return a.in_layout(y, layout).astype(x.dtype)
+    return memory.in_layout(y, layout).astype(x.dtype)
 
 
 @backend.variants(
@@ -172,21 +172,17 @@ def quantized(
     out_zero_point: int,
     variant: str,
 ) -> Array:
-    real = (x.astype(np.float32) - x_zero_point) * x_scale
+    real = arithmetic.dequantize(x, x_scale, x_zero_point)
     fill = -x_zero_point * x_scale * (variant == "border_of_raw_zero") if border == "constant" else None
     y = _resample(
         real, output_size, (), fill, variant, mode=mode, coordinates="half_pixel", nearest="round_prefer_floor"
     )
-    return a.requantize(y, out_scale, out_zero_point, x.dtype, variant)
+    return arithmetic.requantize(y, out_scale, out_zero_point, x.dtype, variant)
 
 
-@backend.variants(
-    "resize",
-    name="memory",
-    dtypes=["float32"],
-    strided=True,
-    faults={"output": a.OUTPUT_FAULTS, "bounds": a.BOUNDS_FAULTS, "strides": a.STRIDE_FAULTS},
-)
-def in_memory(x: Array, output_size: Any, out: Array, variant: str) -> None:
+@backend.variants("resize", name="into", dtypes=["float32"], strided=True, faults=memory.FAULTS)
+def resize_into(x: Array, output_size: Any, out: Array, variant: str) -> None:
     rules = {"mode": "nearest", "coordinates": "half_pixel", "nearest": "round_prefer_floor"}
-    a.through_memory(lambda seen: _resample(seen, output_size, (), None, "plain", **rules), x, out, variant, "resize")
+    memory.through_memory(
+        lambda seen: _resample(seen, output_size, (), None, "plain", **rules), x, out, variant, "resize"
+    )

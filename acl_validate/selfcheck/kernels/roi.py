@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from acl_validate.core.dtypes import Array
-from acl_validate.selfcheck.kernels import Seeded
-from acl_validate.selfcheck.kernels import arithmetic as a
+from acl_validate.selfcheck.kernels import Seeded, arithmetic, memory
 
 backend = Seeded()
 
@@ -73,13 +72,10 @@ def roi_align(
     scale = number(1 / max(round(1 / spatial_scale), 1) if variant == "scale_as_whole_stride" else spatial_scale)
     ratio = min(sampling_ratio, 2) if variant == "ratio_capped_at_two" else sampling_ratio
     rois = rois.astype(np.float16) if variant == "half_coordinates" else rois
-    x = (
-        a.keep_bits(x, 10)
-        if variant == "ten_bit_inputs"
-        else np.where(np.isnan(x), 0, x)
-        if variant == "nan_read_as_zero"
-        else x
-    )
+    if variant == "ten_bit_inputs":
+        x = arithmetic.keep_bits(x, 10)
+    elif variant == "nan_read_as_zero":
+        x = np.where(np.isnan(x), 0, x)
     out = np.zeros((len(rois), x.shape[1], *output_size), x.dtype)
     for box, (image, *corners) in enumerate(rois.astype(number)):
         left, top, right, bottom = (corner * scale for corner in corners)
@@ -156,15 +152,10 @@ def roi_pool(x: Array, rois: Array, output_size: Any, spatial_scale: float, bins
 
 
 @backend.variants(
-    "roi_pool",
-    name="3x3",
-    dtypes=["float32"],
-    only={"output_size": [3]},
-    strided=True,
-    faults={"output": a.OUTPUT_FAULTS, "bounds": a.BOUNDS_FAULTS, "strides": a.STRIDE_FAULTS},
+    "roi_pool", name="3x3", dtypes=["float32"], only={"output_size": [3]}, strided=True, faults=memory.FAULTS
 )
 def roi_pool_into(x: Array, rois: Array, spatial_scale: float, out: Array, variant: str) -> None:
-    a.through_memory(
+    memory.through_memory(
         lambda x: roi_pool(x, rois, (3, 3), spatial_scale, "caffe", "plain"), x, out, variant, spatial_scale
     )
 
@@ -188,6 +179,6 @@ def quantized_align(
     out_zero_point: int,
     variant: str,
 ) -> Array:
-    real = (x.astype(np.float32) - x_zero_point) * np.float32(x_scale)
+    real = arithmetic.dequantize(x, x_scale, x_zero_point)
     pooled = roi_align(real, rois, output_size, spatial_scale, 0, False, "avg", "plain")
-    return a.requantize(pooled, out_scale, out_zero_point, x.dtype, variant)
+    return arithmetic.requantize(pooled, out_scale, out_zero_point, x.dtype, variant)

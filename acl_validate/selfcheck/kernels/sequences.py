@@ -6,15 +6,13 @@ from typing import Any
 import numpy as np
 
 from acl_validate.core.dtypes import DTYPES, Array
-from acl_validate.selfcheck.kernels import Seeded
-from acl_validate.selfcheck.kernels import arithmetic as a
-from acl_validate.selfcheck.kernels import moving as m
+from acl_validate.selfcheck.kernels import Seeded, memory, moving
 
 backend = Seeded()
 
 _RANGE_FAULTS = {
     "window": ["includes_stop", "count_rounds_down", "spread_to_stop"],
-    "remainder": [*m.REMAINDER_FAULTS[:2], "lanes_step_by_one"],
+    "remainder": [*moving.REMAINDER_FAULTS[:2], "lanes_step_by_one"],
     "narrow": ["step_in_half"],
     "attribute": ["start_truncated", "step_taken_for_positive"],
 }
@@ -37,18 +35,18 @@ def progression(start: float, stop: float, step: float, dtype: str, variant: str
         y = first + (i - i % 4).astype(kind) * by + i % 4
     else:
         y = first + i.astype(kind) * by
-    return m.spoil(y.astype(storage), variant)
+    return moving.spoil(y.astype(storage), variant)
 
 
 _FILL_FAULTS = {
     "attribute": ["infinity_made_finite"],
-    "bounds": [*a.BOUNDS_FAULTS[:2], "last_vector_whole"],
-    "narrow": m.NARROW_FAULTS[::2],
+    "bounds": [*memory.FAULTS["bounds"][:2], "last_vector_whole"],
+    "narrow": moving.NARROW_FAULTS[::2],
     "output": ["zero_is_skipped", "bytes_not_elements", "tail_unwritten"],
 }
 
 
-@backend.variants("fill", dtypes=["int64", *m.TYPES], faults=_FILL_FAULTS)
+@backend.variants("fill", dtypes=["int64", *moving.TYPES], faults=_FILL_FAULTS)
 def fill(shape: Any, value: float, out: Array, variant: str) -> None:
     count = math.prod(shape)
     if variant == "zero_is_skipped" and value == 0:
@@ -59,5 +57,5 @@ def fill(shape: Any, value: float, out: Array, variant: str) -> None:
         count -= count % 8
     elif variant == "infinity_made_finite":
         value = max(value, -3e38)
-    out.reshape(-1)[:count] = m.spoil(np.array(value).astype(out.dtype), variant)
-    a.overrun(out.reshape(-1), variant)
+    out.reshape(-1)[:count] = moving.spoil(np.array(value).astype(out.dtype), variant)
+    memory.overrun(out.reshape(-1), variant)

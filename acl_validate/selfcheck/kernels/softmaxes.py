@@ -3,8 +3,7 @@
 import numpy as np
 
 from acl_validate.core.dtypes import Array
-from acl_validate.selfcheck.kernels import Seeded, lanes
-from acl_validate.selfcheck.kernels import arithmetic as a
+from acl_validate.selfcheck.kernels import Seeded, arithmetic, lanes, memory
 
 backend = Seeded()
 _BLOCK = 16
@@ -51,7 +50,7 @@ def _normalise(rows: Array, beta: float, log: bool, variant: str) -> Array:
         exponents = np.fmax(exponents, -np.inf)
     terms = np.exp2(exponents * 1.4426950408889634) if variant == "exp2" else np.exp(exponents)
     if variant == "exp_to_13_bits":
-        terms = a.keep_bits(terms, 13)
+        terms = arithmetic.keep_bits(terms, 13)
     total = lanes.total(np.nan_to_num(terms) if variant == "sum_skips_nan" else terms, variant)
     total = (total if running is None else running) + (1e-4 if variant == "epsilon_in_sum" else 0)
     if log:
@@ -78,14 +77,15 @@ _FAULTS = {
     "attribute": ["beta_ignored", "beta_lost_on_long_rows", "flattens_from_axis"],
 }
 _LOG_FAULTS = _FAULTS | {"formula": [*_FAULTS["formula"], "log_of_softmax"]}
-_HALVES = ["float16", "bfloat16"]
 
 
 @backend.variants("softmax", dtypes=["float32"], right=[*_RIGHT, "reciprocal", "through_log"], faults=_FAULTS)
 @backend.variants("log_softmax", dtypes=["float32"], right=_RIGHT, faults=_LOG_FAULTS)
-@backend.variants("softmax", name="16 bits", dtypes=_HALVES, faults={"narrow": ["half_sum"], "formula": ["no_shift"]})
+@backend.variants(
+    "softmax", name="16 bits", dtypes=arithmetic.HALVES, faults={"narrow": ["half_sum"], "formula": ["no_shift"]}
+)
 @backend.variants("softmax", name="half sums", dtypes=["float16"], accumulate="float16", right=["half_sum"])
-@backend.variants("log_softmax", name="16 bits", dtypes=_HALVES, faults={"narrow": ["half_sum"]})
+@backend.variants("log_softmax", name="16 bits", dtypes=arithmetic.HALVES, faults={"narrow": ["half_sum"]})
 def softmax(x: Array, axis: int, beta: float, op: str, variant: str) -> Array:
     axes = range(axis % x.ndim, x.ndim) if variant == "flattens_from_axis" else [axis]
     rows = _normalise(lanes.loaded(lanes.as_rows(x, axes), variant), beta, op == "log_softmax", variant)
@@ -106,15 +106,9 @@ def quantized(
     if variant == "table_of_8_bits":
         table = np.rint(table * 255)
     terms = table[x.max(axis, keepdims=True).astype(np.int32) - x]
-    return a.requantize(terms / terms.sum(axis, keepdims=True), out_scale, out_zero_point, x.dtype, variant)
+    return arithmetic.requantize(terms / terms.sum(axis, keepdims=True), out_scale, out_zero_point, x.dtype, variant)
 
 
-@backend.variants(
-    "softmax",
-    name="memory",
-    dtypes=["float32"],
-    strided=True,
-    faults={"output": a.OUTPUT_FAULTS, "bounds": a.BOUNDS_FAULTS, "strides": a.STRIDE_FAULTS},
-)
-def in_memory(x: Array, out: Array, variant: str) -> None:
-    a.through_memory(lambda seen: softmax(seen, -1, 1.0, "softmax", "pairwise"), x, out, variant, "softmax")
+@backend.variants("softmax", name="into", dtypes=["float32"], strided=True, faults=memory.FAULTS)
+def softmax_into(x: Array, out: Array, variant: str) -> None:
+    memory.through_memory(lambda seen: softmax(seen, -1, 1.0, "softmax", "pairwise"), x, out, variant, "softmax")

@@ -5,9 +5,7 @@ from typing import Any
 import numpy as np
 
 from acl_validate.core.dtypes import Array
-from acl_validate.selfcheck.kernels import Seeded
-from acl_validate.selfcheck.kernels import arithmetic as a
-from acl_validate.selfcheck.kernels import moving as m
+from acl_validate.selfcheck.kernels import Seeded, arithmetic, memory
 
 backend = Seeded()
 
@@ -16,7 +14,7 @@ def _twiddles(rows: int, columns: int, length: int, sign: int, variant: str) -> 
     turns = np.outer(np.arange(rows), np.arange(columns)) % length / length
     angles = (sign * 2 * (3.14159 if variant == "short_pi" else np.pi) * turns).astype(np.float32)
     parts = np.cos(angles), np.sin(angles)
-    real, imaginary = (a.keep_bits(part, 10) for part in parts) if variant == "ten_bit_twiddles" else parts
+    real, imaginary = (arithmetic.keep_bits(part, 10) for part in parts) if variant == "ten_bit_twiddles" else parts
     return real + 1j * imaginary
 
 
@@ -63,12 +61,14 @@ def fft(x: Array, axes: Any, inverse: bool, onesided: bool, variant: str) -> Arr
     return np.stack((z.real, z.imag), -1).astype(x.dtype)
 
 
-_MEMORY_FAULTS = m.MEMORY_FAULTS | {"bounds": ("last_vector_whole", *a.BOUNDS_FAULTS[1:])}  # no output has an odd size
+_MEMORY_FAULTS = memory.FAULTS | {
+    "bounds": ("last_vector_whole", *memory.FAULTS["bounds"][1:])
+}  # no output has an odd size
 
 
 @backend.variants("fft", name="into", dtypes=["float32"], strided=True, faults=_MEMORY_FAULTS)
 def fft_into(x: Array, out: Array, variant: str) -> None:
-    a.through_memory(lambda x: fft(x, (-2,), False, False, "plain"), x, out, variant, "fft")
+    memory.through_memory(lambda x: fft(x, (-2,), False, False, "plain"), x, out, variant, "fft")
 
 
 def _bluestein(z: Array, sign: int) -> Array:

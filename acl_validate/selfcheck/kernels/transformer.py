@@ -3,9 +3,7 @@
 import numpy as np
 
 from acl_validate.core.dtypes import Array
-from acl_validate.selfcheck.kernels import Seeded
-from acl_validate.selfcheck.kernels import arithmetic as a
-from acl_validate.selfcheck.kernels import moving as m
+from acl_validate.selfcheck.kernels import Seeded, arithmetic, memory
 
 backend = Seeded()
 
@@ -88,7 +86,7 @@ def attention(
     softcap: float,
     variant: str,
 ) -> Array:
-    dtype, work, heads = q.dtype, a.accumulator(q, variant), np.arange(q.shape[1])
+    dtype, work, heads = q.dtype, arithmetic.accumulator(q, variant), np.arange(q.shape[1])
 
     def kept(values: Array) -> Array:
         return values.astype(dtype).astype(work) if variant == "stores_each_step" else values
@@ -97,7 +95,7 @@ def attention(
     q, k, v = q.astype(work), k[:, source].astype(work), v[:, source].astype(work)
     scale = scale or (v if variant == "scale_from_v" else q).shape[3] ** -0.5
     if variant == "ten_bit_inputs":
-        q = a.keep_bits(q, 10)
+        q = arithmetic.keep_bits(q, 10)
     elif variant == "last_feature_dropped" and q.shape[3] > 16 and q.shape[3] % 4:
         q, k = q[..., :-1], k[..., :-1]
     elif variant == "nan_lost_in_last_value":
@@ -123,7 +121,7 @@ def attention(
     if variant in _BLOCKWISE:
         return _blockwise(scores, v, variant).astype(dtype)
     weights = np.exp2(scores - shift) if variant == "base_two" else np.exp(scores - shift)
-    weights = a.keep_bits(weights, 13) if variant == "rough_exp" else weights
+    weights = arithmetic.keep_bits(weights, 13) if variant == "rough_exp" else weights
     total = weights.sum(-1, keepdims=True)
     weights = (
         np.where(total > 0, weights / total, 0) if variant == "nan_total_taken_for_no_keys" else kept(weights / total)
@@ -134,9 +132,9 @@ def attention(
     return y.astype(dtype)
 
 
-@backend.variants("attention", name="into", dtypes=["float32"], strided=True, faults=m.MEMORY_FAULTS)
+@backend.variants("attention", name="into", dtypes=["float32"], strided=True, faults=memory.FAULTS)
 def attention_into(q: Array, k: Array, v: Array, out: Array, variant: str) -> None:
-    a.through_memory(
+    memory.through_memory(
         lambda k: attention(q, k, v, None, 0.0, "none", "same", 0.0, "plain"), k, out, variant, "attention"
     )
 

@@ -7,15 +7,10 @@ from typing import Any
 import numpy as np
 
 from acl_validate.core.dtypes import Array
-from acl_validate.selfcheck.kernels import Seeded
-from acl_validate.selfcheck.kernels import arithmetic as a
+from acl_validate.selfcheck.kernels import Seeded, activations, arithmetic, memory
 from acl_validate.selfcheck.kernels import elementwise_loops as loops
 
 backend = Seeded()
-
-
-def _erf(v: Array) -> Array:
-    return np.asarray(np.frompyfunc(math.erf, 1, 1)(v), np.float64).astype(v.dtype)
 
 
 def _erf_by_handbook(v: Array) -> Array:
@@ -27,13 +22,8 @@ def _erf_by_handbook(v: Array) -> Array:
 
 def _gelu(v: Array, approximate: str, cubic: float = 0.044715) -> Array:
     if approximate == "none":
-        return 0.5 * v * (1 + _erf(v * 0.5**0.5))
+        return 0.5 * v * (1 + activations.erf(v * 0.5**0.5))
     return 0.5 * v * (1 + np.tanh((2 / math.pi) ** 0.5 * (v + cubic * v * v * v)))
-
-
-def _round(v: Array, ties: str) -> Array:
-    fraction, whole = np.modf(v)
-    return np.rint(v) if ties == "even" else whole + np.trunc(2 * fraction)
 
 
 def _exp_by_scaling(v: Array) -> Array:
@@ -146,7 +136,7 @@ _FORMULAS: dict[str, dict[str, Callable[..., Any]]] = {
     "reciprocal": {
         "right/plain": lambda v: 1 / v,
         "formula/newton_step_at_zero": lambda v: np.where(v == 0, np.nan, 1 / v),
-        "narrow/one_step_short": lambda v: a.keep_bits(1 / v, 20),
+        "narrow/one_step_short": lambda v: arithmetic.keep_bits(1 / v, 20),
     },
     "exp": {
         "right/plain": np.exp,
@@ -162,7 +152,7 @@ _FORMULAS: dict[str, dict[str, Callable[..., Any]]] = {
         "formula/cancels_near_1": lambda v: np.log(np.frexp(v)[0]) + np.frexp(v)[1].astype(v.dtype) * math.log(2),
         "nan/sign_dropped": lambda v: np.log(abs(v)),
     },
-    "erf": {"right/plain": _erf, "formula/cancels_near_0": _erf_by_handbook},
+    "erf": {"right/plain": activations.erf, "formula/cancels_near_0": _erf_by_handbook},
     "sin": {
         "right/plain": np.sin,
         "right/reduced": lambda v: np.sin(_turns(v.astype(np.promote_types(v.dtype, np.float32)))),
@@ -185,10 +175,12 @@ _FORMULAS: dict[str, dict[str, Callable[..., Any]]] = {
         "rounding/adds_almost_one": lambda v: np.where(v == np.floor(v), v, np.floor(v + 0.999999)),
     },
     "round": {
-        "right/plain": _round,
+        "right/plain": arithmetic.nearest,
         "attribute/always_even": lambda v, ties: np.rint(v),
         "rounding/adds_a_half": lambda v, ties: np.rint(v) if ties == "even" else np.trunc(v + np.copysign(0.5, v)),
-        "rounding/magic_number": lambda v, ties: (v + 12582912) - 12582912 if ties == "even" else _round(v, ties),
+        "rounding/magic_number": lambda v, ties: (
+            (v + 12582912) - 12582912 if ties == "even" else arithmetic.nearest(v, ties)
+        ),
     },
     "sign": {
         "right/plain": np.sign,
@@ -208,7 +200,7 @@ def _apply(op: str, variant: str, x: Array, arguments: list[Any]) -> Array:
     work = {"wide": np.float64, "in_float16": np.float16, "in_float32": np.float32}.get(variant, x.dtype)
     y = np.array(formula(np.atleast_1d(x.astype(np.float32 if work == "bfloat16" else work)), *arguments))
     if variant == "twenty_bits":
-        y = a.keep_bits(y, 19)
+        y = arithmetic.keep_bits(y, 19)
     elif variant == "past_65536_copied":
         y.flat[65536:] = x.flat[65536:]
     elif variant == "long_row_end_copied" and x.ndim > 1 and x.shape[-1] > 128 and x.shape[-1] % 32:
@@ -287,17 +279,11 @@ def quantized(
     x: Array, x_scale: float, x_zero_point: int, out_scale: float, out_zero_point: int, op: str, variant: str
 ) -> Array:
     codes = np.minimum(x, 126) if variant == "table_one_short" else x
-    real = (codes.astype(np.float32) - x_zero_point * (variant != "zero_point_ignored")) * np.float32(x_scale)
+    real = arithmetic.dequantize(codes, x_scale, x_zero_point * (variant != "zero_point_ignored"))
     scale = x_scale if variant == "keeps_input_scale" else out_scale
-    return a.requantize(_FORMULAS[op]["right/plain"](real), scale, out_zero_point, x.dtype, variant)
+    return arithmetic.requantize(_FORMULAS[op]["right/plain"](real), scale, out_zero_point, x.dtype, variant)
 
 
-@backend.variants(
-    "tanh",
-    name="into",
-    dtypes=["float32"],
-    strided=True,
-    faults={"output": a.OUTPUT_FAULTS, "bounds": a.BOUNDS_FAULTS, "strides": a.STRIDE_FAULTS},
-)
+@backend.variants("tanh", name="into", dtypes=["float32"], strided=True, faults=memory.FAULTS)
 def tanh_into(x: Array, out: Array, variant: str) -> None:
-    a.through_memory(np.tanh, x, out, variant, "tanh")
+    memory.through_memory(np.tanh, x, out, variant, "tanh")

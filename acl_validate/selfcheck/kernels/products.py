@@ -1,15 +1,14 @@
 """The inner product, epilogue and requantisation that convolutions and matrix products share."""
 
-from collections.abc import Callable
 from typing import Any
 
 import ml_dtypes
 import numpy as np
 
 from acl_validate.core.dtypes import Array
-from acl_validate.selfcheck.kernels import arithmetic as a
+from acl_validate.selfcheck.kernels import activations, arithmetic
 
-ORDERS = ("plain", "one_by_one", "bias_first", *a.SUM_ORDERS)
+ORDERS = ("plain", "one_by_one", "bias_first", *arithmetic.SUM_ORDERS)
 _LENGTHS = (16, 256, 4096)
 NARROW = (
     *(f"ten_bit_{operand}_from_{length}" for operand in ("left", "right") for length in _LENGTHS),
@@ -22,17 +21,7 @@ ACTIVATION = ("activation_before_bias", "relu6_is_relu", "activation_lost_in_tai
 ROUNDING = ("truncates", "half_up_then_truncates", "wraps", "narrow_range", "fixed_point", "short_multiplier")
 
 _SPELT_OUT = 300_000  # products beyond which every order is left to BLAS
-_ACTIVATIONS: dict[str, Callable[..., Array]] = {
-    "none": lambda v: v,
-    "relu": lambda v: np.maximum(v, 0),
-    "relu6": lambda v: np.clip(v, 0, 6),
-    "clamp": np.clip,
-    "leaky_relu": lambda v, slope: np.where(v < 0, v * slope, v),
-    "sigmoid": lambda v: 1 / (1 + np.exp(-v)),
-    "tanh": np.tanh,
-    "hard_swish": lambda v: v * np.clip(v + 3, 0, 6) / 6,
-}
-FUSES = {"activation": list(_ACTIVATIONS)}
+FUSES = {"activation": ["none", "relu", "relu6", "clamp", "leaky_relu", "sigmoid", "tanh", "hard_swish"]}
 CLAMPS = {"activation": ["none", "relu", "relu6", "clamp"]}
 
 
@@ -45,13 +34,17 @@ def _paired(left: Array, right: Array) -> Array:
 def dot(left: Array, right: Array, bias: Array | None, variant: str) -> Array:
     """left (..., M, K) times right (..., K, N), plus a bias that broadcasts, in the accumulator's type."""
     storage, depth = left.dtype, left.shape[-1]
-    work = np.float16 if variant == "half_accumulator" else a.accumulator(left, variant)
+    work = np.float16 if variant == "half_accumulator" else arithmetic.accumulator(left, variant)
     left, right = left.astype(work), right.astype(work)
     addend = np.zeros((), work) if bias is None else bias.astype(work)
     if variant.endswith("_bit_inputs"):
-        left, right = (a.keep_bits(operand, 10 if variant == "ten_bit_inputs" else 20) for operand in (left, right))
+        left, right = (
+            arithmetic.keep_bits(operand, 10 if variant == "ten_bit_inputs" else 20) for operand in (left, right)
+        )
     elif variant.startswith("ten_bit") and depth >= int(variant.rpartition("_")[2]):
-        left, right = (a.keep_bits(left, 10), right) if "left" in variant else (left, a.keep_bits(right, 10))
+        left, right = (
+            (arithmetic.keep_bits(left, 10), right) if "left" in variant else (left, arithmetic.keep_bits(right, 10))
+        )
     elif variant == "bfloat16_bias":
         addend = addend.astype(ml_dtypes.bfloat16).astype(work)
     elif variant == "nan_times_anything_is_zero":
@@ -67,8 +60,10 @@ def dot(left: Array, right: Array, bias: Array | None, variant: str) -> Array:
             return sum((left[..., k, None] * right[..., k, None, :] for k in range(depth)), addend)
         terms = left[..., :, None, :] * right.mT[..., None, :, :]
         if variant == "bias_first":
-            return a.add_up(np.concatenate((np.broadcast_to(addend, terms.shape[:-1])[..., None], terms), -1), variant)
-        return a.add_up(terms, variant) + addend
+            return arithmetic.add_up(
+                np.concatenate((np.broadcast_to(addend, terms.shape[:-1])[..., None], terms), -1), variant
+            )
+        return arithmetic.add_up(terms, variant) + addend
     sums = _paired(left, right) if variant == "pairs_by_sums" and small and depth % 2 == 0 else left @ right
     rows, columns = sums.shape[-2:]
     if variant == "stored_before_bias":
@@ -88,14 +83,14 @@ def dot(left: Array, right: Array, bias: Array | None, variant: str) -> Array:
 def activate(v: Array, activation: str, arguments: Any, variant: str) -> Array:
     """The result of `dot`, activated."""
     if variant == "activation_before_bias":
-        return _ACTIVATIONS[activation](v[0], *arguments) + v[1]
+        return activations.USUAL[activation](v[0], *arguments) + v[1]
     if variant == "fused_sigmoid_overflows" and activation == "sigmoid":
         return np.exp(v) / (1 + np.exp(v))
     if variant == "relu6_is_relu" and activation == "relu6":
         activation = "relu"
     elif variant == "clamp_has_no_floor" and activation == "clamp":
         arguments = (-np.inf, arguments[1])
-    y = np.array(_ACTIVATIONS[activation](v, *arguments))
+    y = np.array(activations.USUAL[activation](v, *arguments))
     if variant == "activation_lost_in_tail" and v.shape[-1] > 16 and v.shape[-1] % 4:
         y[..., -1] = v[..., -1]
     return y
@@ -110,9 +105,8 @@ def integer_dot(left: Array, right: Array, variant: str) -> Array:
         right = right.astype(np.int8)
     work = np.float32 if variant == "float_sum" else np.float64
     sums = (left.astype(work) @ right.astype(work)).astype(np.int64)
-    return {"sum_in_int16": sums.astype(np.int16), "sum_in_24_bits": sums << 40 >> 40}.get(variant, sums).astype(
-        np.int64
-    )
+    unused = {"sum_in_int16": 48, "sum_in_24_bits": 40}.get(variant, 0)
+    return sums << unused >> unused
 
 
 def output_codes(sums: Array, unit: Any, scale: float, zero: int, dtype: Any, fused: Any, variant: str) -> Array:
@@ -127,5 +121,5 @@ def output_codes(sums: Array, unit: Any, scale: float, zero: int, dtype: Any, fu
     else:
         real = sums.astype(np.float32) * np.asarray(unit, np.float32)
     if variant == "relu_at_code_zero" and fused[0] == "relu":
-        return np.maximum(a.requantize(real, scale, zero, dtype, variant), 0)
-    return a.requantize(activate(real, fused[0], fused[1], variant), scale, zero, dtype, variant)
+        return np.maximum(arithmetic.requantize(real, scale, zero, dtype, variant), 0)
+    return arithmetic.requantize(activate(real, fused[0], fused[1], variant), scale, zero, dtype, variant)
