@@ -102,7 +102,7 @@ def test_quantised_outputs_span_their_range(op):
     ("op", "row", "cause"),
     [
         ("conv", {"x": "1x4x5x5", "weights": "2x3x3x3"}, "weights must be .M, C/groups"),
-        ("conv", {"x": "1x4x5x5", "weights": "2x4x3x3", "bias": 4}, "bias must be a vector of 2"),
+        ("conv", {"x": "1x4x5x5", "weights": "2x4x3x3", "bias": 4}, "bias needs 2 values"),
         ("conv", {"x": "1x4x5", "weights": "2x4x3", "weights_dtype": "qsymm8"}, "needs a quantised dtype"),
         ("conv_transpose", {"x": "1x4x5", "weights": "4x2x3", "output_padding": 1}, "less than the stride"),
         ("matmul", {"a": "2x3", "b": "4x5"}, "3 is not 4"),
@@ -120,3 +120,9 @@ def test_half_gemm_may_store_a_subnormal_product_before_alpha():
     trial = Trial(make_case("gemm", {"a": (1, 2), "b": (2, 128), "alpha": -2, "dtype": "float16"}))
     a, b = np.float16([[3e-4, 1e-4]]), trial.inputs["b"] / 64
     assert passes(Trial(trial.case, inputs={"a": a, "b": b}), -2 * (np.float32(a) @ np.float32(b)).astype(np.float16))
+
+
+def test_attention_has_data_under_a_negative_scale():
+    shapes = dict.fromkeys("qkv", (1, 1, 3, 4))
+    inputs = Trial(make_case("attention", shapes | {"dtype": "float32", "scale": -1, "data": "random+invalid"})).inputs
+    assert all(np.isfinite(array).all() and array.any() for array in inputs.values())
