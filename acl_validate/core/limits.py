@@ -11,7 +11,7 @@ class Limits:
 
     max_elements: int = 2**28  # in a case's inputs and outputs together
     max_work: int = 10**11  # operations in a case
-    max_file_bytes: int = 2**26  # of a text file
+    max_file_bytes: int = 2**26  # of a text file; and of a model, if it is changed
     max_depth: int = 32  # of lists and tables in a JSON or TOML file
 
     def __post_init__(self) -> None:

@@ -74,10 +74,6 @@ class Finding:
     def to_json(self) -> dict[str, Any]:
         return {"origin": self.origin, "result": self.result.to_json()}
 
-    @classmethod
-    def from_json(cls, line: Mapping[str, Any]) -> Self:
-        return cls(line["origin"], Result.from_json(line["result"]))
-
 
 @dataclass(frozen=True)
 class Header:

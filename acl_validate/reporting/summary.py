@@ -9,6 +9,7 @@ from typing import Any, Self
 from acl_validate.core import strict_json
 from acl_validate.core.keys import Keys
 from acl_validate.core.result import FAILURES, Header, Result
+from acl_validate.reporting.counts import exit_code
 from acl_validate.reporting.groups import Group, Grouper
 from acl_validate.reporting.load import read_findings, read_results
 from acl_validate.reporting.shards import Part, backend_title, find_problems
@@ -137,11 +138,8 @@ class Summary:
                 yield part.header, result
 
     def exit_code(self, strict_known: bool = False) -> int:
-        if self.counts["internal"]:
-            return 3
-        if self.total.failed or self.problems or (strict_known and self.stale):
-            return 1
-        return 0 if self.counts["pass"] or self.counts["known"] else 5
+        code = exit_code(self.counts)
+        return 1 if code != 3 and (self.problems or (strict_known and self.stale)) else code
 
     def verdict(self, strict_known: bool = False) -> str:
         """The exit code, in a word or two."""
