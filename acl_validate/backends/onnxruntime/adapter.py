@@ -11,10 +11,15 @@ import onnxruntime
 from acl_validate.backends.backend import Backend
 from acl_validate.core.dtypes import Array
 from acl_validate.core.errors import Unsupported
+from acl_validate.signatures.windows import PadPairs
 
 backend = Backend("onnxruntime", version=onnxruntime.__version__)
 
 OPSET = 21  # at 22 the runtime has no RoiAlign or GlobalLpPool
+
+SINGLE = ("float32", "float16")  # most float16 kernels cast to float32 and back
+DOUBLE = (*SINGLE, "float64")
+CODES8 = ("qasymm8", "qasymm8_signed", "qsymm8")
 
 onnxruntime.set_default_logger_severity(4)
 _OPTIONS = onnxruntime.SessionOptions()
@@ -84,3 +89,17 @@ def run(op_type: str, *inputs: Array | None, outputs: int = 1, opset: int = OPSE
     """One node on its own."""
     graph = Graph(opset)
     return graph.run(graph.node(op_type, *inputs, outputs=outputs, **attributes))
+
+
+def int64s(values: Any) -> Array:
+    return np.array(values, np.int64)
+
+
+def flat_pads(pads: PadPairs) -> list[int]:
+    """All the pads before, then all those after."""
+    return [pair[end] for end in (0, 1) for pair in pads]
+
+
+def encoding(codes: Array, scale: Any, zero_point: int) -> tuple[Array, Array]:
+    """A scale and zero point as the QLinear operators take them, with a zero point for each scale."""
+    return np.asarray(scale, np.float32), np.full(np.shape(scale), zero_point, codes.dtype)

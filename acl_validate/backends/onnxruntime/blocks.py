@@ -1,7 +1,6 @@
 """Moving blocks between depth and space, and col2im."""
 
-from acl_validate.backends.onnxruntime.adapter import backend, run
-from acl_validate.backends.onnxruntime.shaping import int64s
+from acl_validate.backends.onnxruntime.adapter import backend, flat_pads, int64s, run
 from acl_validate.core.dtypes import Array
 from acl_validate.core.shapes import Shape
 from acl_validate.signatures.windows import PadPairs
@@ -21,5 +20,5 @@ def space_to_depth(x: Array, block: int) -> Array:
 
 @backend.kernel("col2im", dtypes=["float32", "float16"])
 def col2im(x: Array, output_size: Shape, kernel: Shape, stride: Shape, pads: PadPairs, dilation: Shape) -> Array:
-    window = {"strides": stride, "dilations": dilation, "pads": [pair[end] for end in (0, 1) for pair in pads]}
+    window = {"strides": stride, "dilations": dilation, "pads": flat_pads(pads)}
     return run("Col2Im", x, int64s(output_size), int64s(kernel), **window)  # type: ignore[arg-type]

@@ -4,14 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from acl_validate.backends.onnxruntime.adapter import Graph, backend, run
+from acl_validate.backends.onnxruntime.adapter import SINGLE, Graph, backend, encoding, flat_pads, run
 from acl_validate.backends.onnxruntime.fused import activate
 from acl_validate.core.dtypes import Array
 from acl_validate.core.errors import Unsupported
 from acl_validate.core.shapes import LAYOUTS, Shape
 from acl_validate.signatures.windows import PadPairs
 
-_FLOATS = ("float32", "float16")
 _FUSED = {
     "relu": "Relu",
     "sigmoid": "Sigmoid",
@@ -26,10 +25,10 @@ def _window(stride: Shape, pads: PadPairs, dilation: Shape, groups: int, auto_pa
     # The runtime refuses the "same" modes together with a dilation, so there it gets the amounts.
     if auto_pad != "none" and max(dilation) == 1:
         return window | {"auto_pad": auto_pad.upper()}
-    return window | {"pads": [pair[end] for end in (0, 1) for pair in pads]}
+    return window | {"pads": flat_pads(pads)}
 
 
-@backend.kernel("conv", dtypes=_FLOATS)
+@backend.kernel("conv", dtypes=SINGLE)
 def conv(
     x: Array,
     weights: Array,
@@ -66,11 +65,6 @@ def fused_conv(
     return run("FusedConv", x, weights, bias, domain="com.microsoft", **fused, **window)
 
 
-def quantized_operand(codes: Array, scale: Any, zero_point: int) -> tuple[Array, Array, Array]:
-    """A tensor as the QLinear operators take it. There is a zero point for each scale."""
-    return codes, np.asarray(scale, np.float32), np.full(np.shape(scale), zero_point, codes.dtype)
-
-
 _SIGNED_WEIGHTS = {"weights_dtype": ["same", "qsymm8_per_channel", "qsymm8", "qasymm8_signed"]}
 
 
@@ -99,15 +93,17 @@ def quantized_conv(
         options |= {"domain": "com.microsoft", "channels_last": 1}
     return run(
         "QLinearConv",
-        *quantized_operand(x, x_scale, x_zero_point),
-        *quantized_operand(weights, weights_scale, weights_zero_point),
-        *quantized_operand(x, out_scale, out_zero_point)[1:],
+        x,
+        *encoding(x, x_scale, x_zero_point),
+        weights,
+        *encoding(weights, weights_scale, weights_zero_point),
+        *encoding(x, out_scale, out_zero_point),
         bias,
         **options,
     )
 
 
-@backend.kernel("conv_transpose", dtypes=_FLOATS)
+@backend.kernel("conv_transpose", dtypes=SINGLE)
 def conv_transpose(
     x: Array,
     weights: Array,

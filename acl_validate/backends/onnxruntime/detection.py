@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from acl_validate.backends.onnxruntime.adapter import backend, run
-from acl_validate.backends.onnxruntime.shaping import int64s
+from acl_validate.backends.onnxruntime.adapter import backend, flat_pads, int64s, run
 from acl_validate.core.dtypes import Array
 from acl_validate.core.shapes import Shape
 from acl_validate.signatures.windows import PadPairs
@@ -11,7 +10,7 @@ from acl_validate.signatures.windows import PadPairs
 
 @backend.kernel("max_unpool", dtypes=["float32", "float16"], only={"index": ["tensor"]})
 def max_unpool(x: Array, indices: Array, kernel: Shape, stride: Shape, pads: PadPairs, output_size: Shape) -> Array:
-    ends = [pair[end] for end in (0, 1) for pair in pads]
+    ends = flat_pads(pads)
     return run(
         "MaxUnpool", x, indices, int64s((*x.shape[:2], *output_size)), kernel_shape=kernel, strides=stride, pads=ends
     )

@@ -1,8 +1,6 @@
 """Arithmetic on two operands."""
 
-import numpy as np
-
-from acl_validate.backends.onnxruntime.adapter import Graph, backend, run
+from acl_validate.backends.onnxruntime.adapter import CODES8, Graph, backend, encoding, run
 from acl_validate.backends.onnxruntime.fused import activate
 from acl_validate.core.dtypes import INTEGERS, Array
 
@@ -41,7 +39,7 @@ def _define(op: str, node: str) -> None:
 
 
 def _define_quantized(op: str, node: str) -> None:
-    @backend.kernel(op, dtypes=["qasymm8", "qasymm8_signed", "qsymm8"])
+    @backend.kernel(op, dtypes=CODES8)
     def kernel(
         x: Array,
         y: Array,
@@ -52,11 +50,8 @@ def _define_quantized(op: str, node: str) -> None:
         out_scale: float,
         out_zero_point: int,
     ) -> Array:
-        left, right, out = (
-            (np.asarray(scale, np.float32), np.asarray(zero_point, x.dtype))
-            for scale, zero_point in ((x_scale, x_zero_point), (y_scale, y_zero_point), (out_scale, out_zero_point))
-        )
-        return run(node, x, *left, y, *right, *out, domain="com.microsoft")
+        operands = x, *encoding(x, x_scale, x_zero_point), y, *encoding(y, y_scale, y_zero_point)
+        return run(node, *operands, *encoding(x, out_scale, out_zero_point), domain="com.microsoft")
 
 
 for _op, _node in _NODES.items():

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from acl_validate.backends.onnxruntime.adapter import backend, run
-from acl_validate.backends.onnxruntime.shaping import TYPES, int64s
+from acl_validate.backends.onnxruntime.adapter import backend, int64s, run
+from acl_validate.backends.onnxruntime.shaping import TYPES
 from acl_validate.core.dtypes import SIGNED, Array
 from acl_validate.core.errors import Unsupported
 

@@ -4,18 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from acl_validate.backends.onnxruntime.adapter import Graph, backend, run
-from acl_validate.backends.onnxruntime.convolution import quantized_operand
+from acl_validate.backends.onnxruntime.adapter import SINGLE, Graph, backend, encoding, run
 from acl_validate.backends.onnxruntime.fused import activate
 from acl_validate.core.dtypes import Array
 from acl_validate.core.errors import Unsupported
 
-_FLOATS = ("float32", "float16")
 _QUANTIZED = ("qasymm8", "qasymm8_signed")
 _SIGNED = ["same", "qsymm8_per_channel", "qsymm8", "qasymm8_signed"]
 
 
-@backend.kernel("matmul", dtypes=(*_FLOATS, "float64"))
+@backend.kernel("matmul", dtypes=(*SINGLE, "float64"))
 def matmul(a: Array, b: Array) -> Array:
     return run("MatMul", a, b)
 
@@ -34,11 +32,11 @@ def quantized_matmul(
 ) -> Array:
     if b.ndim > 2 and np.ndim(b_scale):  # each batch needs its own row of scales
         b_scale = np.broadcast_to(b_scale, (*b.shape[:-2], 1, b.shape[-1])).copy()
-    left, right = quantized_operand(a, a_scale, a_zero_point), quantized_operand(b, b_scale, b_zero_point)
-    return run("QLinearMatMul", *left, *right, *quantized_operand(a, out_scale, out_zero_point)[1:])
+    left, right = (a, *encoding(a, a_scale, a_zero_point)), (b, *encoding(b, b_scale, b_zero_point))
+    return run("QLinearMatMul", *left, *right, *encoding(a, out_scale, out_zero_point))
 
 
-@backend.kernel("gemm", dtypes=_FLOATS)
+@backend.kernel("gemm", dtypes=SINGLE)
 @backend.kernel("gemm", dtypes=["float64"], only={"activation": ["none"]})
 def gemm(
     a: Array,
@@ -59,7 +57,7 @@ def gemm(
     return graph.run(activate(graph, y, activation, activation_args, dtype))
 
 
-@backend.kernel("fully_connected", dtypes=_FLOATS)
+@backend.kernel("fully_connected", dtypes=SINGLE)
 def fully_connected(
     x: Array,
     weights: Array,
@@ -90,10 +88,12 @@ def quantized_fully_connected(
 ) -> Array:
     return run(
         "QGemm",
-        *quantized_operand(x, x_scale, x_zero_point),
-        *quantized_operand(weights, weights_scale, weights_zero_point),
+        x,
+        *encoding(x, x_scale, x_zero_point),
+        weights,
+        *encoding(weights, weights_scale, weights_zero_point),
         bias,
-        *quantized_operand(x, out_scale, out_zero_point)[1:],
+        *encoding(x, out_scale, out_zero_point),
         domain="com.microsoft",
         transB=1,
     )

@@ -2,13 +2,11 @@
 
 import numpy as np
 
-from acl_validate.backends.onnxruntime.adapter import Graph, backend, run
+from acl_validate.backends.onnxruntime.adapter import DOUBLE, SINGLE, Graph, backend, run
 from acl_validate.backends.onnxruntime.fused import activate
 from acl_validate.core.dtypes import Array
 from acl_validate.core.errors import Unsupported
 from acl_validate.core.shapes import Shape
-
-_FLOATS = ("float32", "float16", "float64")
 
 
 def _or_filled(given: Array | None, value: int, shape: Shape, x: Array) -> Array:
@@ -20,17 +18,17 @@ def _per_channel(x: Array, scale: Array | None, bias: Array | None) -> tuple[Arr
     return _or_filled(scale, 1, x.shape[1:2], x), _or_filled(bias, 0, x.shape[1:2], x)
 
 
-@backend.kernel("layer_norm", dtypes=_FLOATS)
+@backend.kernel("layer_norm", dtypes=DOUBLE)
 def layer_norm(x: Array, scale: Array | None, bias: Array | None, axis: int, epsilon: float) -> Array:
     return run("LayerNormalization", x, _or_filled(scale, 1, x.shape[axis:], x), bias, axis=axis, epsilon=epsilon)
 
 
-@backend.kernel("rms_norm", dtypes=_FLOATS)
+@backend.kernel("rms_norm", dtypes=DOUBLE)
 def rms_norm(x: Array, scale: Array | None, axis: int, epsilon: float) -> Array:
     return run("RMSNormalization", x, _or_filled(scale, 1, x.shape[axis:], x), opset=23, axis=axis, epsilon=epsilon)
 
 
-@backend.kernel("batch_norm", dtypes=_FLOATS)
+@backend.kernel("batch_norm", dtypes=DOUBLE)
 def batch_norm(
     x: Array,
     mean: Array,
@@ -47,25 +45,25 @@ def batch_norm(
     return graph.run(activate(graph, y, activation, activation_args, dtype))
 
 
-@backend.kernel("instance_norm", dtypes=_FLOATS[:2])
+@backend.kernel("instance_norm", dtypes=SINGLE)
 def instance_norm(x: Array, scale: Array | None, bias: Array | None, epsilon: float) -> Array:
     return run("InstanceNormalization", x, *_per_channel(x, scale, bias), epsilon=epsilon)
 
 
 # Without float64: by default the operator is defined to take its statistics in float32.
-@backend.kernel("group_norm", dtypes=_FLOATS[:2])
+@backend.kernel("group_norm", dtypes=SINGLE)
 def group_norm(x: Array, scale: Array | None, bias: Array | None, groups: int, epsilon: float) -> Array:
     return run("GroupNormalization", x, *_per_channel(x, scale, bias), num_groups=groups, epsilon=epsilon)
 
 
-@backend.kernel("local_response_norm", dtypes=_FLOATS[:2], only={"rank": [4]})
+@backend.kernel("local_response_norm", dtypes=SINGLE, only={"rank": [4]})
 def local_response_norm(x: Array, size: int, alpha: float, beta: float, bias: float) -> Array:
     if size % 2 == 0 or not alpha or not beta:
         raise Unsupported("the runtime needs an odd size, and alpha and beta above 0")
     return run("LRN", x, size=size, alpha=alpha, beta=beta, bias=bias)
 
 
-@backend.kernel("l2_normalize", dtypes=_FLOATS, only={"epsilon": [0.0]})
+@backend.kernel("l2_normalize", dtypes=DOUBLE, only={"epsilon": [0.0]})
 def l2_normalize(x: Array, axis: int) -> Array:
     return run("LpNormalization", x, axis=axis, p=2)
 

@@ -2,18 +2,13 @@
 
 from typing import Any
 
-import numpy as np
-
-from acl_validate.backends.onnxruntime.adapter import backend, run
+from acl_validate.backends.onnxruntime.adapter import CODES8, SINGLE, backend, encoding, flat_pads, run
 from acl_validate.core.dtypes import Array
 from acl_validate.core.errors import Unsupported
-from acl_validate.core.shapes import Shape
+from acl_validate.core.shapes import LAYOUTS, Shape
 from acl_validate.signatures.windows import PadPairs
 
-_FLOATS = ("float32", "float16")
-_MAX_TYPES = (*_FLOATS, "float64", "int8", "uint8")
-_QUANTIZED = ("qasymm8", "qasymm8_signed", "qsymm8")
-_LAYOUTS = ("NCHW", "NHWC")
+_MAX_TYPES = (*SINGLE, "float64", "int8", "uint8")
 _WINDOWS = {"rounding": ["floor", "ceil"]}
 _AVERAGES = {**_WINDOWS, "divisor": ["valid", "padded"]}
 
@@ -26,11 +21,7 @@ def _window(
         return window | {"auto_pad": auto_pad.upper()}
     if any(max(pair) >= size for pair, size in zip(pads, kernel)):
         raise Unsupported("the runtime needs each pad to be smaller than the kernel")
-    return window | {"pads": [pair[end] for end in (0, 1) for pair in pads]}
-
-
-def _quantization(x: Array, scale: float, zero_point: int) -> tuple[Array, Array]:
-    return np.asarray(scale, np.float32), np.asarray(zero_point, x.dtype)
+    return window | {"pads": flat_pads(pads)}
 
 
 @backend.kernel("max_pool", dtypes=_MAX_TYPES, only=_WINDOWS)
@@ -54,7 +45,7 @@ def max_pool_with_indices(
     return run("MaxPool", x, outputs=2, **_window(kernel, stride, pads, dilation, rounding, auto_pad))
 
 
-@backend.kernel("avg_pool", dtypes=_FLOATS, only=_AVERAGES)
+@backend.kernel("avg_pool", dtypes=SINGLE, only=_AVERAGES)
 def avg_pool(
     x: Array, kernel: Shape, stride: Shape, pads: PadPairs, dilation: Shape, rounding: str, auto_pad: str, divisor: str
 ) -> Array:
@@ -62,7 +53,7 @@ def avg_pool(
     return run("AveragePool", x, count_include_pad=int(divisor == "padded"), **window)
 
 
-@backend.kernel("avg_pool", name="QLinearAveragePool", dtypes=_QUANTIZED, layouts=_LAYOUTS, only=_AVERAGES)
+@backend.kernel("avg_pool", name="QLinearAveragePool", dtypes=CODES8, layouts=LAYOUTS, only=_AVERAGES)
 def quantized_avg_pool(
     x: Array,
     kernel: Shape,
@@ -80,8 +71,8 @@ def quantized_avg_pool(
     return run(
         "QLinearAveragePool",
         x,
-        *_quantization(x, x_scale, x_zero_point),
-        *_quantization(x, out_scale, out_zero_point),
+        *encoding(x, x_scale, x_zero_point),
+        *encoding(x, out_scale, out_zero_point),
         domain="com.microsoft",
         channels_last=int(layout == "NHWC"),
         count_include_pad=int(divisor == "padded"),
@@ -89,26 +80,26 @@ def quantized_avg_pool(
     )
 
 
-@backend.kernel("l2_pool", dtypes=_FLOATS, only=_WINDOWS)
+@backend.kernel("l2_pool", dtypes=SINGLE, only=_WINDOWS)
 def l2_pool(
     x: Array, kernel: Shape, stride: Shape, pads: PadPairs, dilation: Shape, rounding: str, auto_pad: str
 ) -> Array:
     return run("LpPool", x, p=2, **_window(kernel, stride, pads, dilation, rounding, auto_pad))
 
 
-@backend.kernel("global_max_pool", dtypes=_FLOATS)
+@backend.kernel("global_max_pool", dtypes=SINGLE)
 def global_max_pool(x: Array) -> Array:
     return run("GlobalMaxPool", x)
 
 
-@backend.kernel("global_avg_pool", dtypes=_FLOATS)
+@backend.kernel("global_avg_pool", dtypes=SINGLE)
 def global_avg_pool(x: Array) -> Array:
     return run("GlobalAveragePool", x)
 
 
-@backend.kernel("global_avg_pool", name="QLinearGlobalAveragePool", dtypes=_QUANTIZED, layouts=_LAYOUTS)
+@backend.kernel("global_avg_pool", name="QLinearGlobalAveragePool", dtypes=CODES8, layouts=LAYOUTS)
 def quantized_global_avg_pool(
     x: Array, layout: str, x_scale: float, x_zero_point: int, out_scale: float, out_zero_point: int
 ) -> Array:
-    scales = (*_quantization(x, x_scale, x_zero_point), *_quantization(x, out_scale, out_zero_point))
+    scales = (*encoding(x, x_scale, x_zero_point), *encoding(x, out_scale, out_zero_point))
     return run("QLinearGlobalAveragePool", x, *scales, domain="com.microsoft", channels_last=int(layout == "NHWC"))

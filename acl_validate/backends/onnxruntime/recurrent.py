@@ -36,13 +36,15 @@ def rnn_cell(
     activation_args: tuple[float, ...],
 ) -> Array:
     options: dict[str, Any] = {
+        "activations": [_ACTIVATIONS[activation]],
         "activation_alpha": activation_args[:1] or None,
         "activation_beta": activation_args[1:] or None,
     }
     inputs = (*_layer(x, weights, recurrent_weights, bias), h[None])
-    return run("RNN", *inputs, outputs=2, hidden_size=h.shape[1], activations=[_ACTIVATIONS[activation]], **options)[1][
-        0
-    ]
+    _, hidden = run(
+        "RNN", *inputs, outputs=2, hidden_size=h.shape[1], **options
+    )
+    return hidden[0]
 
 
 @backend.kernel("lstm_cell", dtypes=["float32"], only={"gates": ["iofg"], "coupled": ["none", "forget"]})

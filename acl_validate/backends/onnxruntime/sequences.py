@@ -3,8 +3,8 @@
 import numpy as np
 import onnx
 
-from acl_validate.backends.onnxruntime.adapter import backend, run
-from acl_validate.backends.onnxruntime.shaping import TYPES, int64s
+from acl_validate.backends.onnxruntime.adapter import backend, int64s, run
+from acl_validate.backends.onnxruntime.shaping import TYPES
 from acl_validate.core.dtypes import Array
 from acl_validate.core.shapes import Shape
 

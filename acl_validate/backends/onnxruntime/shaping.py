@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from acl_validate.backends.onnxruntime.adapter import Graph, backend, run
+from acl_validate.backends.onnxruntime.adapter import Graph, backend, flat_pads, int64s, run
 from acl_validate.core.dtypes import Array
 from acl_validate.core.shapes import Shape
 from acl_validate.signatures.moving import MOVABLE
@@ -15,7 +15,6 @@ Part = Array | None
 # The runtime's Python interface passes no bfloat16 arrays.
 TYPES = tuple(dtype for dtype in MOVABLE if dtype != "bfloat16")
 _kernel = partial(backend.kernel, dtypes=TYPES)
-int64s = partial(np.array, dtype=np.int64)
 
 
 @_kernel("reshape")
@@ -81,4 +80,4 @@ def tile(x: Array, repeats: Shape) -> Array:
     only={"mode": ["constant", "reflect", "edge", "wrap"]},
 )
 def pad(x: Array, pads: PadPairs, mode: str, value: float) -> Array:
-    return run("Pad", x, int64s(pads).T.ravel(), np.array(value).astype(x.dtype), mode=mode)
+    return run("Pad", x, int64s(flat_pads(pads)), np.array(value).astype(x.dtype), mode=mode)

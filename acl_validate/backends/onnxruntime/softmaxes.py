@@ -1,19 +1,15 @@
 """Softmax."""
 
-import numpy as np
-
-from acl_validate.backends.onnxruntime.adapter import Graph, backend, run
+from acl_validate.backends.onnxruntime.adapter import DOUBLE, Graph, backend, encoding, run
 from acl_validate.core.dtypes import Array
 
-_FLOATS = ("float32", "float16", "float64")
 
-
-@backend.kernel("softmax", dtypes=_FLOATS)
+@backend.kernel("softmax", dtypes=DOUBLE)
 def softmax(x: Array, axis: int) -> Array:
     return run("Softmax", x, axis=axis)
 
 
-@backend.kernel("log_softmax", dtypes=_FLOATS)
+@backend.kernel("log_softmax", dtypes=DOUBLE)
 def log_softmax(x: Array, axis: int) -> Array:
     return run("LogSoftmax", x, axis=axis)
 
@@ -23,7 +19,6 @@ def quantized_softmax(
     x: Array, axis: int, x_scale: float, x_zero_point: int, out_scale: float, out_zero_point: int
 ) -> Array:
     graph = Graph()
-    given = (np.asarray(x_scale, np.float32), np.asarray(x_zero_point, x.dtype))
-    wanted = (np.asarray(out_scale, np.float32), np.asarray(out_zero_point, x.dtype))
+    given, wanted = encoding(x, x_scale, x_zero_point), encoding(x, out_scale, out_zero_point)
     # The node has an attribute called opset, which picks the meaning of axis.
     return graph.run(graph.node("QLinearSoftmax", x, *given, *wanted, domain="com.microsoft", axis=axis, opset=13))

@@ -2,14 +2,12 @@
 
 from typing import Any
 
-from acl_validate.backends.onnxruntime.adapter import backend, run
+from acl_validate.backends.onnxruntime.adapter import SINGLE, backend, run
 from acl_validate.core.dtypes import Array
 from acl_validate.core.errors import Unsupported
 
-_FLOATS = ("float32", "float16")
 
-
-@backend.kernel("attention", dtypes=_FLOATS, only={"causal": ["none", "top_left"]})
+@backend.kernel("attention", dtypes=SINGLE, only={"causal": ["none", "top_left"]})
 def attention(
     q: Array, k: Array, v: Array, mask: Array | None, scale: float, causal: str, mask_dtype: str, softcap: float
 ) -> Array:
@@ -19,7 +17,7 @@ def attention(
     return run("Attention", q, k, v, mask, opset=23, **options)
 
 
-@backend.kernel("rotary_embedding", dtypes=_FLOATS)
+@backend.kernel("rotary_embedding", dtypes=SINGLE)
 def rotary_embedding(x: Array, cos: Array, sin: Array, positions: Array | None, interleaved: bool) -> Array:
     if positions is None and cos.ndim == 2:
         raise Unsupported("without positions, ONNX takes a table for each batch")

@@ -6,24 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from acl_validate.backends.onnxruntime.adapter import backend, run
+from acl_validate.backends.onnxruntime.adapter import CODES8, DOUBLE, SINGLE, backend, encoding, run
 from acl_validate.core.dtypes import FLOATS, INTEGERS, SIGNED, Array
 
-_SINGLE = ("float32", "float16")
-_DOUBLE = (*_SINGLE, "float64")
-_CLIPPED = (*_DOUBLE, "int32", "int8", "int64", "uint8", "uint32", "uint64")
-_QUANTIZED = ("qasymm8", "qasymm8_signed", "qsymm8")
+_CLIPPED = (*DOUBLE, "int32", "int8", "int64", "uint8", "uint32", "uint64")
 _CONTRIB: dict[str, Any] = {"domain": "com.microsoft"}
 
 _PLAIN = {
-    "relu": ("Relu", (*_DOUBLE, "int32", "int8")),
-    "abs": ("Abs", _DOUBLE + SIGNED),
-    "neg": ("Neg", _DOUBLE + SIGNED),
+    "relu": ("Relu", (*DOUBLE, "int32", "int8")),
+    "abs": ("Abs", DOUBLE + SIGNED),
+    "neg": ("Neg", DOUBLE + SIGNED),
     "sign": ("Sign", FLOATS + INTEGERS),
-    "hard_swish": ("HardSwish", _SINGLE),
-    **{op: (op.title(), _SINGLE) for op in ("softplus", "erf")},
-    **{op: (op.title(), _DOUBLE) for op in ("sigmoid", "tanh", "sqrt", "reciprocal", "exp", "log", "sin", "cos")},
-    **{op: (op.title(), _DOUBLE) for op in ("floor", "ceil", "round")},
+    "hard_swish": ("HardSwish", SINGLE),
+    **{op: (op.title(), SINGLE) for op in ("softplus", "erf")},
+    **{op: (op.title(), DOUBLE) for op in ("sigmoid", "tanh", "sqrt", "reciprocal", "exp", "log", "sin", "cos")},
+    **{op: (op.title(), DOUBLE) for op in ("floor", "ceil", "round")},
 }
 
 
@@ -49,27 +46,27 @@ def relu6(x: Array) -> Array:
     return clamp(x, 0, 6)
 
 
-@backend.kernel("leaky_relu", dtypes=_SINGLE)
+@backend.kernel("leaky_relu", dtypes=SINGLE)
 def leaky_relu(x: Array, slope: float) -> Array:
     return run("LeakyRelu", x, alpha=slope)
 
 
-@backend.kernel("elu", dtypes=_SINGLE)
+@backend.kernel("elu", dtypes=SINGLE)
 def elu(x: Array, alpha: float) -> Array:
     return run("Elu", x, alpha=alpha)
 
 
-@backend.kernel("hard_sigmoid", dtypes=_SINGLE)
+@backend.kernel("hard_sigmoid", dtypes=SINGLE)
 def hard_sigmoid(x: Array, alpha: float, beta: float) -> Array:
     return run("HardSigmoid", x, alpha=alpha, beta=beta)
 
 
-@backend.kernel("gelu", dtypes=_SINGLE)
+@backend.kernel("gelu", dtypes=SINGLE)
 def gelu(x: Array, approximate: str) -> Array:
     return run("Gelu", x, approximate=approximate)
 
 
-@backend.kernel("swish", dtypes=_SINGLE)
+@backend.kernel("swish", dtypes=SINGLE)
 def swish(x: Array, beta: float) -> Array:
     return run("QuickGelu", x, alpha=beta, **_CONTRIB)
 
@@ -85,19 +82,15 @@ def scaled_tanh(x: Array, a: float, b: float) -> Array:
     return run("ScaledTanh", x, alpha=a, beta=b, opset=9)
 
 
-def _encoding(x: Array, scale: float, zero_point: int) -> tuple[Array, Array]:
-    return np.asarray(scale, np.float32), np.asarray(zero_point, x.dtype)
-
-
-@backend.kernel("sigmoid", dtypes=_QUANTIZED)
+@backend.kernel("sigmoid", dtypes=CODES8)
 def quantized_sigmoid(x: Array, x_scale: float, x_zero_point: int, out_scale: float, out_zero_point: int) -> Array:
-    encodings = *_encoding(x, x_scale, x_zero_point), *_encoding(x, out_scale, out_zero_point)
+    encodings = *encoding(x, x_scale, x_zero_point), *encoding(x, out_scale, out_zero_point)
     return run("QLinearSigmoid", x, *encodings, **_CONTRIB)
 
 
-@backend.kernel("leaky_relu", dtypes=_QUANTIZED)
+@backend.kernel("leaky_relu", dtypes=CODES8)
 def quantized_leaky_relu(
     x: Array, slope: float, x_scale: float, x_zero_point: int, out_scale: float, out_zero_point: int
 ) -> Array:
-    encodings = *_encoding(x, x_scale, x_zero_point), *_encoding(x, out_scale, out_zero_point)
+    encodings = *encoding(x, x_scale, x_zero_point), *encoding(x, out_scale, out_zero_point)
     return run("QLinearLeakyRelu", x, *encodings, alpha=slope, **_CONTRIB)

@@ -1,16 +1,23 @@
 """The backend, and moving arrays to and from the device."""
 
+import functools
+from collections.abc import Callable
 from typing import Any
 
 import ml_dtypes
 import numpy as np
 import torch
 
-from acl_validate.backends.backend import Backend
-from acl_validate.core.dtypes import Array
+from acl_validate.backends.backend import Backend, Function
+from acl_validate.core.dtypes import FLOATS, SIGNED, Array
 from acl_validate.core.errors import Unsupported, UsageError
+from acl_validate.core.shapes import Shape
+from acl_validate.signatures.windows import PadPairs
 
 backend = Backend("torch", version=torch.__version__, nan="propagate")
+
+NUMBERS = (*FLOATS, *SIGNED, "uint8")  # torch does little in the wider unsigned types
+CODES = ("qasymm8", "qasymm8_signed", "qsymm8")
 
 _device = torch.device("cpu")
 # NumPy has none of these, so they cross as integers of the same width.
@@ -37,6 +44,23 @@ def configure(device: str) -> None:
     torch.backends.cuda.matmul.allow_bf16_reduced_precision_reduction = False
 
 
+def declare(op: str, **options: Any) -> Callable[[Function], Function]:
+    """`backend.kernel`, for a runtime whose types vary with the rank, the mode and the device."""
+
+    def register(function: Function) -> Function:
+        @functools.wraps(function)
+        def kernel(**arguments: Any) -> Any:
+            try:
+                return function(**arguments)
+            except NotImplementedError as error:
+                raise Unsupported(str(error).partition("\n")[0][:200]) from None
+
+        backend.kernel(op, **options)(kernel)
+        return function
+
+    return register
+
+
 def tensor(array: Array | None, layout: str = "NCHW") -> Any:
     """The array on the device, with its strides. NHWC becomes torch's channels-last view of the same memory."""
     if array is None:
@@ -46,7 +70,8 @@ def tensor(array: Array | None, layout: str = "NCHW") -> Any:
         found = torch.from_numpy(array.view(carrier)).view(dtype)
     else:
         found = torch.from_numpy(array)
-    found = found.to(_device)
+    if _device.type != "cpu":  # `to` would close the gaps of a view
+        found = torch.empty_strided(found.shape, found.stride(), dtype=found.dtype, device=_device).copy_(found)
     return found.movedim(-1, 1) if layout == "NHWC" and array.ndim > 2 else found
 
 
@@ -55,6 +80,19 @@ def quantized(array: Array, scale: float, zero_point: int, layout: str = "NCHW")
     if _device.type != "cpu":
         raise Unsupported("torch's quantised kernels are for the CPU")
     return torch._make_per_tensor_quantized_tensor(tensor(array, layout), scale, zero_point)
+
+
+def unrescaled(array: Array, given: tuple[float, int], wanted: tuple[float, int], layout: str = "NCHW") -> Any:
+    """`quantized`, for an operator whose result has its input's scale and zero point."""
+    if given != wanted:
+        raise Unsupported("this quantised operator keeps the input's scale and zero point")
+    return quantized(array, *given, layout)
+
+
+def one_sided(pads: PadPairs) -> Shape:
+    if any(before != after for before, after in pads):
+        raise Unsupported("torch pads both ends alike")
+    return tuple(before for before, _ in pads)
 
 
 def array(result: Any, layout: str = "NCHW") -> Array:

@@ -5,12 +5,12 @@ import math
 import torch
 from torch.nn import functional
 
-from acl_validate.backends.torch.adapter import array, backend, tensor
+from acl_validate.backends.torch.adapter import array, declare, tensor
 from acl_validate.core.dtypes import FLOATS, Array
 from acl_validate.core.errors import Unsupported
 
 
-@backend.kernel("prelu", dtypes=FLOATS, strided=True)
+@declare("prelu", dtypes=FLOATS, strided=True)
 def prelu(x: Array, slope: Array) -> Array:
     """torch's slopes run along axis 1, so the axes that they span are moved there as one."""
     given, sizes = tensor(x), (1,) * (x.ndim - slope.ndim) + slope.shape
@@ -24,7 +24,7 @@ def prelu(x: Array, slope: Array) -> Array:
     return array(functional.prelu(grouped, tensor(slope).reshape(-1)).reshape(x.shape))
 
 
-@backend.kernel("pow", dtypes=FLOATS, strided=True)
+@declare("pow", dtypes=FLOATS, strided=True)
 def power(x: Array, y: Array) -> Array:
     """A scalar exponent goes in as a number, which is how models give it and what has the fast paths."""
     exponent = tensor(y)

@@ -2,17 +2,17 @@
 
 import torch
 
-from acl_validate.backends.torch.adapter import array, backend, tensor
+from acl_validate.backends.torch.adapter import array, declare, tensor
 from acl_validate.core.dtypes import INTEGERS, SIGNED, Array
 
 
-@backend.kernel("bitwise_not", dtypes=(*SIGNED, "uint8"), strided=True)
+@declare("bitwise_not", dtypes=(*SIGNED, "uint8"), strided=True)
 def bitwise_not(x: Array) -> Array:
     return array(torch.bitwise_not(tensor(x)))
 
 
 def _define(op: str) -> None:
-    @backend.kernel(op, dtypes=INTEGERS, strided=True)
+    @declare(op, dtypes=INTEGERS, strided=True)
     def kernel(x: Array, y: Array) -> Array:
         return array(getattr(torch, op)(tensor(x), tensor(y)))
 

@@ -4,13 +4,12 @@ from functools import partial
 
 from torch.nn import functional
 
-from acl_validate.backends.torch.adapter import array, backend, tensor
-from acl_validate.core.dtypes import FLOATS, SIGNED, Array
-from acl_validate.core.errors import Unsupported
+from acl_validate.backends.torch.adapter import NUMBERS, array, declare, one_sided, tensor
+from acl_validate.core.dtypes import FLOATS, Array
 from acl_validate.core.shapes import LAYOUTS, Shape
 from acl_validate.signatures.windows import PadPairs
 
-_kernel = partial(backend.kernel, dtypes=(*FLOATS, *SIGNED, "uint8", "bool"), layouts=LAYOUTS, strided=True)
+_kernel = partial(declare, dtypes=(*NUMBERS, "bool"), layouts=LAYOUTS, strided=True)
 
 
 @_kernel("depth_to_space", only={"order": ["crd"]})
@@ -28,15 +27,9 @@ def channel_shuffle(x: Array, groups: int, layout: str) -> Array:
     return array(functional.channel_shuffle(tensor(x, layout), groups), layout)
 
 
-def _padding(pads: PadPairs) -> Shape:
-    if any(before != after for before, after in pads):
-        raise Unsupported("torch pads both ends alike")
-    return tuple(before for before, _ in pads)
-
-
 @_kernel("im2col", dtypes=(*FLOATS, "bool"), only={"rank": [4]})
 def im2col(x: Array, kernel: Shape, stride: Shape, pads: PadPairs, dilation: Shape, layout: str) -> Array:
-    return array(functional.unfold(tensor(x, layout), kernel, dilation, _padding(pads), stride), layout)
+    return array(functional.unfold(tensor(x, layout), kernel, dilation, one_sided(pads), stride), layout)
 
 
 @_kernel("col2im", dtypes=["float32", "float64"])
@@ -46,4 +39,4 @@ def im2col(x: Array, kernel: Shape, stride: Shape, pads: PadPairs, dilation: Sha
 def col2im(
     x: Array, output_size: Shape, kernel: Shape, stride: Shape, pads: PadPairs, dilation: Shape, layout: str
 ) -> Array:
-    return array(functional.fold(tensor(x, layout), output_size, kernel, dilation, _padding(pads), stride), layout)
+    return array(functional.fold(tensor(x, layout), output_size, kernel, dilation, one_sided(pads), stride), layout)

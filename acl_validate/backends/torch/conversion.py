@@ -4,11 +4,11 @@ from typing import Any
 
 import torch
 
-from acl_validate.backends.torch.adapter import array, backend, quantized, tensor
+from acl_validate.backends.torch.adapter import array, declare, quantized, tensor
 from acl_validate.core.dtypes import Array
 from acl_validate.signatures.conversion import CASTABLE
 
-_CODES = {"int8": torch.qint8, "uint8": torch.quint8, "int32": torch.qint32}
+_CODE_TYPES = {"int8": torch.qint8, "uint8": torch.quint8, "int32": torch.qint32}
 
 
 def _channels(scale: Any, zero_point: Any, axis: int, like: Any) -> tuple[Any, Any, int]:
@@ -16,15 +16,15 @@ def _channels(scale: Any, zero_point: Any, axis: int, like: Any) -> tuple[Any, A
     return scales, torch.tensor(zero_point, device=like.device), axis % like.ndim
 
 
-@backend.kernel("quantize", dtypes=["float32"], only={"to": list(_CODES)}, strided=True)
+@declare("quantize", dtypes=["float32"], only={"to": list(_CODE_TYPES)}, strided=True)
 def quantize(x: Array, scale: Any, zero_point: Any, to: str, axis: int | None) -> Array:
     given = tensor(x)
     if axis is None:
-        return array(torch.quantize_per_tensor(given, scale, zero_point, _CODES[to]))
-    return array(torch.quantize_per_channel(given, *_channels(scale, zero_point, axis, given), _CODES[to]))
+        return array(torch.quantize_per_tensor(given, scale, zero_point, _CODE_TYPES[to]))
+    return array(torch.quantize_per_channel(given, *_channels(scale, zero_point, axis, given), _CODE_TYPES[to]))
 
 
-@backend.kernel("dequantize", dtypes=list(_CODES))
+@declare("dequantize", dtypes=list(_CODE_TYPES))
 def dequantize(x: Array, scale: Any, zero_point: Any, axis: int | None) -> Array:
     if axis is None:
         return array(quantized(x, scale, zero_point).dequantize())
@@ -40,5 +40,5 @@ def cast(x: Array, to: str) -> Array:
 
 # torch saturates in the one float type that has no infinity, and nowhere else.
 _SATURATING = "float8_e4m3fn"
-backend.kernel("cast", dtypes=CASTABLE, only={"to": [to for to in CASTABLE if to != _SATURATING]}, strided=True)(cast)
-backend.kernel("cast", name="saturating", dtypes=CASTABLE, only={"to": [_SATURATING], "saturate": [True]})(cast)
+declare("cast", dtypes=CASTABLE, only={"to": [to for to in CASTABLE if to != _SATURATING]}, strided=True)(cast)
+declare("cast", name="saturating", dtypes=CASTABLE, only={"to": [_SATURATING], "saturate": [True]})(cast)

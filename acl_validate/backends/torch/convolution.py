@@ -7,22 +7,15 @@ from typing import Any
 import torch
 from torch.nn import functional
 
-from acl_validate.backends.torch.adapter import array, backend, quantized, tensor
+from acl_validate.backends.torch.adapter import array, declare, one_sided, quantized, tensor
 from acl_validate.backends.torch.fused import activate
 from acl_validate.core.dtypes import FLOATS, Array
-from acl_validate.core.errors import Unsupported
 from acl_validate.core.shapes import LAYOUTS, Shape
 from acl_validate.signatures.windows import PadPairs
 
-_kernel = partial(backend.kernel, layouts=LAYOUTS, strided=True)
+_kernel = partial(declare, layouts=LAYOUTS, strided=True)
 # Quantised layers take unsigned inputs and signed weights, and fuse only relu.
 _QUANTIZED_LAYER = {"weights_dtype": ["qsymm8", "qsymm8_per_channel", "qasymm8_signed"], "activation": ["none", "relu"]}
-
-
-def _padding(pads: PadPairs) -> Shape:
-    if any(before != after for before, after in pads):
-        raise Unsupported("torch pads both ends alike")
-    return tuple(before for before, _ in pads)
 
 
 @_kernel("conv", dtypes=FLOATS)
@@ -39,7 +32,7 @@ def conv(
     auto_pad: str,
     layout: str,
 ) -> Array:
-    padding = "same" if auto_pad == "same_upper" and max(stride) == 1 else _padding(pads)
+    padding = "same" if auto_pad == "same_upper" and max(stride) == 1 else one_sided(pads)
     function = getattr(functional, f"conv{len(stride)}d")
     y = function(tensor(x, layout), tensor(weights, layout), tensor(bias), stride, padding, dilation, groups)
     return array(activate(y, activation, activation_args), layout)
@@ -63,7 +56,7 @@ def conv_transpose(
     layout: str,
 ) -> Array:
     function = getattr(functional, f"conv_transpose{len(stride)}d")
-    window = (stride, _padding(pads), output_padding, groups, dilation)
+    window = (stride, one_sided(pads), output_padding, groups, dilation)
     y = function(tensor(x, layout), tensor(weights, layout), tensor(bias), *window)
     return array(activate(y, activation, activation_args), layout)
 
@@ -88,7 +81,7 @@ def quantized_layer(op: str, ranks: Shape, **options: Any) -> Callable[[Callable
         for engine in ("x86", "qnnpack"):
             if engine in torch.backends.quantized.supported_engines:
                 only = {**_QUANTIZED_LAYER, "rank": ranks}
-                backend.kernel(op, name=engine, dtypes=["qasymm8"], only=only, **options)(_on(engine, function))
+                declare(op, name=engine, dtypes=["qasymm8"], only=only, **options)(_on(engine, function))
 
     return register
 
@@ -126,6 +119,6 @@ def quantized_conv(
 ) -> Array:
     name, codes = f"conv{len(stride)}d", quantized(x, x_scale, x_zero_point, layout)
     parameters = quantized_parameters(weights, bias, x_scale, weights_scale, weights_zero_point, layout)
-    packed = getattr(torch.ops.quantized, f"{name}_prepack")(*parameters, stride, _padding(pads), dilation, groups)
+    packed = getattr(torch.ops.quantized, f"{name}_prepack")(*parameters, stride, one_sided(pads), dilation, groups)
     function = getattr(torch.ops.quantized, f"{name}_relu" if activation == "relu" else name)
     return array(function(codes, packed, out_scale, out_zero_point), layout)

@@ -4,26 +4,24 @@ from typing import Any
 
 import torch
 
-from acl_validate.backends.torch.adapter import array, backend, quantized, tensor
+from acl_validate.backends.torch.adapter import CODES, NUMBERS, array, declare, quantized, tensor
 from acl_validate.backends.torch.fused import activate
-from acl_validate.core.dtypes import FLOATS, SIGNED, Array
-
-_DTYPES = (*FLOATS, *SIGNED, "uint8")
+from acl_validate.core.dtypes import Array
 
 
 def _define(op: str) -> None:
-    @backend.kernel(op, dtypes=_DTYPES, strided=True)
+    @declare(op, dtypes=NUMBERS, strided=True)
     def kernel(x: Array, y: Array, activation: str, activation_args: tuple[float, ...]) -> Array:
         return array(activate(getattr(torch, op)(tensor(x), tensor(y)), activation, activation_args))
 
 
-@backend.kernel("div", dtypes=_DTYPES, strided=True)
+@declare("div", dtypes=NUMBERS, strided=True)
 def div(x: Array, y: Array, activation: str, activation_args: tuple[float, ...], division: str) -> Array:
     quotient = torch.div(tensor(x), tensor(y), rounding_mode=division if x.dtype.kind in "iu" else None)
     return array(activate(quotient, activation, activation_args))
 
 
-@backend.kernel("mul", dtypes=["uint16", "uint32", "uint64"], strided=True)
+@declare("mul", dtypes=["uint16", "uint32", "uint64"], strided=True)
 def wide_unsigned_mul(x: Array, y: Array) -> Array:
     """The only arithmetic that torch has in these types."""
     return array(tensor(x) * tensor(y))
@@ -32,7 +30,7 @@ def wide_unsigned_mul(x: Array, y: Array) -> Array:
 def _define_quantized(op: str) -> None:
     only = {"activation": ["none", "relu"]}
 
-    @backend.kernel(op, dtypes=["qasymm8", "qasymm8_signed", "qsymm8"], only=only, strided=True)
+    @declare(op, dtypes=CODES, only=only, strided=True)
     def kernel(
         x: Array,
         y: Array,

@@ -2,14 +2,13 @@
 
 from functools import partial
 
-from acl_validate.backends.torch.adapter import array, backend, tensor
-from acl_validate.core.dtypes import FLOATS, SIGNED, Array
+from acl_validate.backends.torch.adapter import NUMBERS, array, declare, tensor
+from acl_validate.core.dtypes import Array
 from acl_validate.core.errors import Unsupported
 
-_NUMBERS = (*FLOATS, *SIGNED, "uint8")
 _INDICES = {"indices_dtype": ["int64", "int32"]}
 _REDUCTIONS = {"add": "sum", "mul": "prod", "max": "amax", "min": "amin"}
-_kernel = partial(backend.kernel, dtypes=(*_NUMBERS, "bool"), strided=True)
+_kernel = partial(declare, dtypes=(*NUMBERS, "bool"), strided=True)
 
 
 @_kernel("gather", name="index_select", only=_INDICES)
@@ -50,6 +49,6 @@ def scatter_elements(x: Array, indices: Array, updates: Array, axis: int, reduct
     return array(target.scatter_reduce(*arguments, _REDUCTIONS[reduction]))
 
 
-@_kernel("top_k", dtypes=_NUMBERS)
+@_kernel("top_k", dtypes=NUMBERS)
 def top_k(x: Array, k: int, axis: int, largest: bool, ordered: bool) -> tuple[Array, ...]:
     return tuple(map(array, tensor(x).topk(k, axis, largest, ordered)))

@@ -7,14 +7,14 @@ import torch
 from torch.nn import functional
 from torch.nn.utils import fusion
 
-from acl_validate.backends.torch.adapter import array, backend, quantized, tensor
+from acl_validate.backends.torch.adapter import array, declare, quantized, tensor
 from acl_validate.backends.torch.convolution import quantized_layer, quantized_parameters
 from acl_validate.backends.torch.fused import activate
 from acl_validate.core.dtypes import FLOAT8S, FLOATS, Array
 from acl_validate.core.errors import Unsupported
 from acl_validate.core.shapes import LAYOUTS
 
-_kernel = partial(backend.kernel, dtypes=FLOATS, strided=True)
+_kernel = partial(declare, dtypes=FLOATS, strided=True)
 
 
 @_kernel("matmul")
@@ -28,7 +28,7 @@ def _matrices(a: Array, b: Array) -> tuple[Any, Any]:
     return tensor(a), tensor(b)
 
 
-@backend.kernel("matmul", name="_scaled_mm", dtypes=FLOAT8S, only={"rank": [2]})
+@declare("matmul", name="_scaled_mm", dtypes=FLOAT8S, only={"rank": [2]})
 def scaled_matmul(a: Array, b: Array, out_dtype: str, dtype: str) -> Array:
     left, right = _matrices(a, b)
     one, result = torch.ones((), device=left.device), getattr(torch, dtype if out_dtype == "same" else out_dtype)
@@ -80,7 +80,7 @@ def quantized_fully_connected(
     return array(function(codes, packed, out_scale, out_zero_point))
 
 
-@backend.kernel("integer_gemm", name="_int_mm", dtypes=["int8"], only={"rank": [2]})
+@declare("integer_gemm", name="_int_mm", dtypes=["int8"], only={"rank": [2]})
 def integer_gemm(a: Array, b: Array) -> Array:
     return array(torch._int_mm(*_matrices(a, b)))
 

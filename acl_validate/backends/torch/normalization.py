@@ -5,13 +5,13 @@ from functools import partial
 import torch
 from torch.nn import functional
 
-from acl_validate.backends.torch.adapter import array, backend, tensor
+from acl_validate.backends.torch.adapter import array, declare, tensor
 from acl_validate.backends.torch.fused import activate
 from acl_validate.core.dtypes import FLOATS, Array
 from acl_validate.core.errors import Unsupported
 from acl_validate.core.shapes import LAYOUTS, Shape
 
-_kernel = partial(backend.kernel, dtypes=FLOATS, layouts=LAYOUTS, strided=True)
+_kernel = partial(declare, dtypes=FLOATS, layouts=LAYOUTS, strided=True)
 
 
 def _normalised_shape(x: Array, axis: int, *parameters: Array | None) -> Shape:
@@ -64,10 +64,7 @@ def group_norm(x: Array, scale: Array | None, bias: Array | None, groups: int, e
 
 @_kernel("local_response_norm", only={"extra_tap": ["before"]})
 def local_response_norm(x: Array, size: int, alpha: float, beta: float, bias: float, layout: str) -> Array:
-    try:
-        return array(functional.local_response_norm(tensor(x, layout), size, alpha, beta, bias), layout)
-    except NotImplementedError as error:  # each rank has its own list of types
-        raise Unsupported(str(error)) from None
+    return array(functional.local_response_norm(tensor(x, layout), size, alpha, beta, bias), layout)
 
 
 @_kernel("l2_normalize", only={"epsilon_mode": ["max_norm"]})

@@ -6,33 +6,30 @@ from typing import Any
 
 from torch.nn import functional
 
-from acl_validate.backends.torch.adapter import array, backend, quantized, tensor
-from acl_validate.core.dtypes import FLOATS, SIGNED, Array
+from acl_validate.backends.torch.adapter import CODES, NUMBERS, array, declare, one_sided, tensor, unrescaled
+from acl_validate.core.dtypes import FLOATS, Array
 from acl_validate.core.errors import Unsupported
 from acl_validate.core.shapes import LAYOUTS, Shape
 from acl_validate.signatures.windows import PadPairs
 
-_kernel = partial(backend.kernel, layouts=LAYOUTS, strided=True)
+_kernel = partial(declare, layouts=LAYOUTS, strided=True)
 _WINDOWS = {"rounding": ["floor", "ceil"]}
 _HALVES = ("float16", "bfloat16")
-_QUANTIZED = ("qasymm8", "qasymm8_signed", "qsymm8")
 
 
 def _pool(name: str, x: Any, layout: str, *arguments: Any, **options: Any) -> Any:
     """Call the function of that name for the tensor's count of spatial axes."""
     if not 3 <= x.ndim <= 5:
         raise Unsupported("torch pools over 1 to 3 axes")
-    try:
-        found = getattr(functional, f"{name}{x.ndim - 2}d")(x, *arguments, **options)
-    except NotImplementedError as error:  # each rank has its own list of types
-        raise Unsupported(str(error)) from None
+    found = getattr(functional, f"{name}{x.ndim - 2}d")(x, *arguments, **options)
     return tuple(array(item, layout) for item in found) if isinstance(found, tuple) else array(found, layout)
 
 
 def _padding(kernel: Shape, pads: PadPairs) -> Shape:
-    if any(before != after or before > size // 2 for (before, after), size in zip(pads, kernel)):
-        raise Unsupported("torch pads both ends alike, by at most half the kernel")
-    return tuple(before for before, _ in pads)
+    padding = one_sided(pads)
+    if any(pad > size // 2 for pad, size in zip(padding, kernel)):
+        raise Unsupported("torch pads by at most half the kernel")
+    return padding
 
 
 def _require_fit(x: Any, kernel: Shape) -> None:
@@ -40,13 +37,7 @@ def _require_fit(x: Any, kernel: Shape) -> None:
         raise Unsupported("avg_pool3d refuses an input smaller than the kernel, even if it is padded")
 
 
-def _quantized(x: Array, layout: str, given: tuple[float, int], wanted: tuple[float, int]) -> Any:
-    if given != wanted:
-        raise Unsupported("quantised pooling keeps the input's scale and zero point")
-    return quantized(x, *given, layout)
-
-
-@_kernel("max_pool", dtypes=(*FLOATS, *SIGNED, "uint8"), only=_WINDOWS)
+@_kernel("max_pool", dtypes=NUMBERS, only=_WINDOWS)
 def max_pool(
     x: Array, kernel: Shape, stride: Shape, pads: PadPairs, dilation: Shape, rounding: str, layout: str
 ) -> Array:
@@ -54,7 +45,7 @@ def max_pool(
     return _pool("max_pool", tensor(x, layout), layout, *window)
 
 
-@_kernel("max_pool", dtypes=_QUANTIZED, only=_WINDOWS)
+@_kernel("max_pool", dtypes=CODES, only=_WINDOWS)
 def quantized_max_pool(
     x: Array,
     kernel: Shape,
@@ -68,11 +59,11 @@ def quantized_max_pool(
     out_scale: float,
     out_zero_point: int,
 ) -> Array:
-    given = _quantized(x, layout, (x_scale, x_zero_point), (out_scale, out_zero_point))
+    given = unrescaled(x, (x_scale, x_zero_point), (out_scale, out_zero_point), layout)
     return _pool("max_pool", given, layout, kernel, stride, _padding(kernel, pads), dilation, rounding == "ceil")
 
 
-@_kernel("max_pool_with_indices", dtypes=(*FLOATS, *SIGNED, "uint8"), only=_WINDOWS)
+@_kernel("max_pool_with_indices", dtypes=NUMBERS, only=_WINDOWS)
 def max_pool_with_indices(
     x: Array, kernel: Shape, stride: Shape, pads: PadPairs, dilation: Shape, rounding: str, layout: str
 ) -> tuple[Array, Array]:
@@ -94,7 +85,7 @@ def avg_pool(x: Array, kernel: Shape, stride: Shape, pads: PadPairs, rounding: s
     return _average(tensor(x, layout), kernel, stride, pads, rounding, divisor, layout)
 
 
-@_kernel("avg_pool", dtypes=_QUANTIZED, only=_WINDOWS)
+@_kernel("avg_pool", dtypes=CODES, only=_WINDOWS)
 def quantized_avg_pool(
     x: Array,
     kernel: Shape,
@@ -108,7 +99,7 @@ def quantized_avg_pool(
     out_scale: float,
     out_zero_point: int,
 ) -> Array:
-    given = _quantized(x, layout, (x_scale, x_zero_point), (out_scale, out_zero_point))
+    given = unrescaled(x, (x_scale, x_zero_point), (out_scale, out_zero_point), layout)
     return _average(given, kernel, stride, pads, rounding, divisor, layout)
 
 
@@ -150,15 +141,15 @@ def global_avg_pool(x: Array, layout: str) -> Array:
     return _pool("adaptive_avg_pool", tensor(x, layout), layout, 1)
 
 
-@_kernel("adaptive_avg_pool", dtypes=_QUANTIZED)
+@_kernel("adaptive_avg_pool", dtypes=CODES)
 def quantized_adaptive_avg_pool(
     x: Array, output_size: Shape, layout: str, x_scale: float, x_zero_point: int, out_scale: float, out_zero_point: int
 ) -> Array:
-    given = _quantized(x, layout, (x_scale, x_zero_point), (out_scale, out_zero_point))
+    given = unrescaled(x, (x_scale, x_zero_point), (out_scale, out_zero_point), layout)
     return _pool("adaptive_avg_pool", given, layout, output_size)
 
 
-@_kernel("global_avg_pool", dtypes=_QUANTIZED)
+@_kernel("global_avg_pool", dtypes=CODES)
 def quantized_global_avg_pool(
     x: Array, layout: str, x_scale: float, x_zero_point: int, out_scale: float, out_zero_point: int
 ) -> Array:

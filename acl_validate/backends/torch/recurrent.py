@@ -4,7 +4,7 @@ from typing import Any
 
 import torch
 
-from acl_validate.backends.torch.adapter import array, backend, tensor
+from acl_validate.backends.torch.adapter import array, declare, tensor
 from acl_validate.core.dtypes import FLOATS, Array
 from acl_validate.core.errors import Unsupported
 
@@ -15,7 +15,7 @@ def _parameters(weights: Array, recurrent: Array, bias: Array | None) -> list[An
     return [tensor(weights), tensor(recurrent), *biases]
 
 
-@backend.kernel("rnn_cell", dtypes=FLOATS, strided=True, only={"activation": ["tanh", "relu"]})
+@declare("rnn_cell", dtypes=FLOATS, strided=True, only={"activation": ["tanh", "relu"]})
 def rnn_cell(
     x: Array, h: Array, weights: Array, recurrent_weights: Array, bias: Array | None, activation: str
 ) -> Array:
@@ -23,7 +23,7 @@ def rnn_cell(
     return array(cell(tensor(x), tensor(h), *_parameters(weights, recurrent_weights, bias)))
 
 
-@backend.kernel("lstm_cell", dtypes=FLOATS, strided=True)
+@declare("lstm_cell", dtypes=FLOATS, strided=True)
 def lstm_cell(
     x: Array,
     h: Array,

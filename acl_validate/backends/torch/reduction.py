@@ -5,13 +5,12 @@ from typing import Any
 
 import torch
 
-from acl_validate.backends.torch.adapter import array, backend, quantized, tensor
+from acl_validate.backends.torch.adapter import CODES, NUMBERS, array, declare, tensor, unrescaled
 from acl_validate.core.dtypes import FLOATS, SIGNED, Array
 from acl_validate.core.errors import Unsupported
 from acl_validate.core.shapes import Shape
 
-_kernel = partial(backend.kernel, strided=True)
-_NUMBERS = (*FLOATS, *SIGNED, "uint8")
+_kernel = partial(declare, strided=True)
 
 
 def _dims(axes: Shape) -> Shape:
@@ -20,7 +19,7 @@ def _dims(axes: Shape) -> Shape:
     return axes
 
 
-@_kernel("reduce_sum", dtypes=_NUMBERS)
+@_kernel("reduce_sum", dtypes=NUMBERS)
 def reduce_sum(x: Array, axes: Shape, keepdims: bool) -> Array:
     given = tensor(x)
     return array(given.sum(_dims(axes), keepdims, dtype=given.dtype))
@@ -31,13 +30,11 @@ def reduce_mean(x: Array, axes: Shape, keepdims: bool) -> Array:
     return array(tensor(x).mean(_dims(axes), keepdims))
 
 
-@backend.kernel("reduce_mean", name="quantized", dtypes=["qasymm8", "qasymm8_signed", "qsymm8"])
+@declare("reduce_mean", name="quantized", dtypes=CODES)
 def quantized_mean(
     x: Array, axes: Shape, keepdims: bool, x_scale: float, x_zero_point: int, out_scale: float, out_zero_point: int
 ) -> Array:
-    if (x_scale, x_zero_point) != (out_scale, out_zero_point):
-        raise Unsupported("a quantised mean keeps the input's scale and zero point")
-    return array(quantized(x, x_scale, x_zero_point).mean(_dims(axes), keepdims))
+    return array(unrescaled(x, (x_scale, x_zero_point), (out_scale, out_zero_point)).mean(_dims(axes), keepdims))
 
 
 # On the CPU, a product of 16-bit floats is rounded to 16 bits at each step.
@@ -52,11 +49,11 @@ def reduce_prod(x: Array, axes: Shape, keepdims: bool) -> Array:
 
 
 def _define(kind: str, extreme: Any, position: Any) -> None:
-    @_kernel(f"reduce_{kind}", dtypes=_NUMBERS)
+    @_kernel(f"reduce_{kind}", dtypes=NUMBERS)
     def reduce_extreme(x: Array, axes: Shape, keepdims: bool) -> Array:
         return array(extreme(tensor(x), _dims(axes), keepdims))
 
-    @_kernel(f"arg{kind}", dtypes=_NUMBERS)
+    @_kernel(f"arg{kind}", dtypes=NUMBERS)
     def arg_extreme(x: Array, axis: int, keepdims: bool) -> Array:
         return array(position(tensor(x), axis, keepdims))
 

@@ -5,12 +5,12 @@ from typing import Any
 
 from torch.nn import functional
 
-from acl_validate.backends.torch.adapter import array, backend, quantized, tensor
+from acl_validate.backends.torch.adapter import CODES, array, declare, tensor, unrescaled
 from acl_validate.core.dtypes import FLOATS, Array
 from acl_validate.core.errors import Unsupported
 from acl_validate.core.shapes import LAYOUTS, Shape
 
-_kernel = partial(backend.kernel, "resize", layouts=LAYOUTS, strided=True)
+_kernel = partial(declare, "resize", layouts=LAYOUTS, strided=True)
 _LINEAR = {3: "linear", 4: "bilinear", 5: "trilinear"}
 _NEAREST = {"nearest": ("asymmetric", "floor"), "nearest-exact": ("half_pixel", "round_prefer_ceil")}
 _CORNERS = {"mode": ["linear"], "coordinates": ["half_pixel", "align_corners"]}
@@ -46,7 +46,7 @@ def area(x: Array, output_size: Shape, layout: str) -> Array:
     return _resize(tensor(x, layout), output_size, (), layout, mode="area")
 
 
-@_kernel(name="quantized bilinear", dtypes=["qasymm8", "qasymm8_signed", "qsymm8"], only=_CORNERS | {"rank": [4]})
+@_kernel(name="quantized bilinear", dtypes=CODES, only=_CORNERS | {"rank": [4]})
 def quantized_linear(
     x: Array,
     output_size: Shape,
@@ -57,7 +57,5 @@ def quantized_linear(
     out_scale: float,
     out_zero_point: int,
 ) -> Array:
-    if (x_scale, x_zero_point) != (out_scale, out_zero_point):
-        raise Unsupported("a quantised resize keeps the input's scale and zero point")
-    given = quantized(x, x_scale, x_zero_point, layout)
+    given = unrescaled(x, (x_scale, x_zero_point), (out_scale, out_zero_point), layout)
     return _resize(given, output_size, (), layout, mode="bilinear", align_corners=coordinates == "align_corners")

@@ -2,17 +2,17 @@
 
 from torchvision import ops
 
-from acl_validate.backends.torch.adapter import array, backend, tensor
+from acl_validate.backends.torch.adapter import array, declare, tensor
 from acl_validate.core.dtypes import Array
 from acl_validate.core.shapes import LAYOUTS, Shape
 
 _SAME = {"rois_dtype": ["same"]}  # the boxes must have the type of x
 
 
-@backend.kernel("roi_align", dtypes=["float32"], layouts=LAYOUTS, strided=True)
-@backend.kernel("roi_align", dtypes=["float64"], layouts=LAYOUTS, strided=True, only=_SAME)
+@declare("roi_align", dtypes=["float32"], layouts=LAYOUTS, strided=True)
+@declare("roi_align", dtypes=["float64"], layouts=LAYOUTS, strided=True, only=_SAME)
 # The kernel is one template, so in float16 its positions and sums are float16 too.
-@backend.kernel("roi_align", dtypes=["float16"], layouts=LAYOUTS, strided=True, only=_SAME, accumulate="float16")
+@declare("roi_align", dtypes=["float16"], layouts=LAYOUTS, strided=True, only=_SAME, accumulate="float16")
 def roi_align(
     x: Array, rois: Array, output_size: Shape, spatial_scale: float, sampling_ratio: int, aligned: bool, layout: str
 ) -> Array:
@@ -21,10 +21,8 @@ def roi_align(
 
 
 # It compares with `>`, which passes over NaN.
-@backend.kernel("roi_pool", dtypes=["float32"], layouts=LAYOUTS, strided=True, nan="ignore")
-@backend.kernel("roi_pool", dtypes=["float64"], layouts=LAYOUTS, strided=True, nan="ignore", only=_SAME)
-@backend.kernel(
-    "roi_pool", dtypes=["float16"], layouts=LAYOUTS, strided=True, nan="ignore", only=_SAME, accumulate="float16"
-)
+@declare("roi_pool", dtypes=["float32"], layouts=LAYOUTS, strided=True, nan="ignore")
+@declare("roi_pool", dtypes=["float64"], layouts=LAYOUTS, strided=True, nan="ignore", only=_SAME)
+@declare("roi_pool", dtypes=["float16"], layouts=LAYOUTS, strided=True, nan="ignore", only=_SAME, accumulate="float16")
 def roi_pool(x: Array, rois: Array, output_size: Shape, spatial_scale: float, layout: str) -> Array:
     return array(ops.roi_pool(tensor(x, layout), tensor(rois), output_size, spatial_scale), layout)

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from acl_validate.backends.torch.adapter import array, backend, tensor
-from acl_validate.core.dtypes import DTYPES, FLOATS, SIGNED, Array
+from acl_validate.backends.torch.adapter import NUMBERS, array, declare, tensor
+from acl_validate.core.dtypes import DTYPES, FLOATS, Array
 from acl_validate.core.shapes import Shape
 from acl_validate.signatures.moving import MOVABLE
 
@@ -17,11 +17,11 @@ def _create(function: Any, dtype: str, *leading: Any, numbers: tuple[float, ...]
     return array(function(*leading, *scalars, dtype=like.dtype, device=like.device))
 
 
-@backend.kernel("range", dtypes=(*FLOATS, *SIGNED, "uint8"))
+@declare("range", dtypes=NUMBERS)
 def progression(start: float, stop: float, step: float, dtype: str) -> Array:
     return _create(torch.arange, dtype, numbers=(start, stop, step))
 
 
-@backend.kernel("fill", dtypes=MOVABLE)
+@declare("fill", dtypes=MOVABLE)
 def fill(shape: Shape, value: float, dtype: str) -> Array:
     return _create(torch.full, dtype, shape, numbers=(value,))

@@ -6,8 +6,8 @@ from typing import Any
 import torch
 from torch.nn import functional
 
-from acl_validate.backends.torch.adapter import array, backend, tensor
-from acl_validate.core.dtypes import FLOATS, SIGNED, Array
+from acl_validate.backends.torch.adapter import NUMBERS, array, declare, tensor
+from acl_validate.core.dtypes import Array
 from acl_validate.core.errors import Unsupported
 from acl_validate.core.shapes import Shape
 from acl_validate.signatures.moving import MOVABLE
@@ -15,7 +15,7 @@ from acl_validate.signatures.windows import PadPairs
 
 Part = Array | None
 
-_kernel = partial(backend.kernel, dtypes=MOVABLE, strided=True)
+_kernel = partial(declare, dtypes=MOVABLE, strided=True)
 _MODES = {"constant": "constant", "reflect": "reflect", "edge": "replicate", "wrap": "circular"}
 
 
@@ -82,7 +82,7 @@ def tile(x: Array, repeats: Shape) -> Array:
     return array(tensor(x).repeat(repeats))
 
 
-@_kernel("reverse", dtypes=(*FLOATS, *SIGNED, "uint8", "bool"))
+@_kernel("reverse", dtypes=(*NUMBERS, "bool"))
 def reverse(x: Array, axes: Shape) -> Array:
     return array(tensor(x).flip(axes))
 
@@ -95,7 +95,4 @@ def pad(x: Array, pads: PadPairs, mode: str, value: float) -> Array:
         if not 2 <= x.ndim <= 5 or any(map(any, pads[: x.ndim - padded])):
             raise Unsupported("torch's other modes pad the last 1 to 3 axes, after one or two that they leave alone")
     widths = [width for pair in pads[::-1][:padded] for width in pair]
-    try:
-        return array(functional.pad(tensor(x), widths, _MODES[mode], value if mode == "constant" else None))
-    except NotImplementedError as error:  # each mode has its own list of types
-        raise Unsupported(str(error)) from None
+    return array(functional.pad(tensor(x), widths, _MODES[mode], value if mode == "constant" else None))

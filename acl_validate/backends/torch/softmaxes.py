@@ -2,21 +2,21 @@
 
 import torch
 
-from acl_validate.backends.torch.adapter import array, backend, quantized, tensor
+from acl_validate.backends.torch.adapter import CODES, array, declare, quantized, tensor
 from acl_validate.core.dtypes import FLOATS, Array
 
 
-@backend.kernel("softmax", dtypes=FLOATS, strided=True)
+@declare("softmax", dtypes=FLOATS, strided=True)
 def softmax(x: Array, axis: int) -> Array:
     return array(torch.softmax(tensor(x), axis))
 
 
-@backend.kernel("log_softmax", dtypes=FLOATS, strided=True)
+@declare("log_softmax", dtypes=FLOATS, strided=True)
 def log_softmax(x: Array, axis: int) -> Array:
     return array(torch.log_softmax(tensor(x), axis))
 
 
-@backend.kernel("softmax", name="quantized", dtypes=["qasymm8", "qasymm8_signed", "qsymm8"])
+@declare("softmax", name="quantized", dtypes=CODES)
 def quantized_softmax(
     x: Array, axis: int, x_scale: float, x_zero_point: int, out_scale: float, out_zero_point: int
 ) -> Array:

@@ -2,12 +2,12 @@
 
 import torch
 
-from acl_validate.backends.torch.adapter import array, backend, tensor
+from acl_validate.backends.torch.adapter import array, declare, tensor
 from acl_validate.core.dtypes import Array
 from acl_validate.core.shapes import Shape
 
 
-@backend.kernel("fft", dtypes=["float32", "float64"], strided=True)
+@declare("fft", dtypes=["float32", "float64"], strided=True)
 def fft(x: Array, axes: Shape, inverse: bool, onesided: bool) -> Array:
     parts = tensor(x).unbind(-1)
     function = torch.fft.rfftn if onesided else torch.fft.ifftn if inverse else torch.fft.fftn

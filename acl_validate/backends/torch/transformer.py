@@ -3,12 +3,12 @@
 import torch
 from torch.nn import functional
 
-from acl_validate.backends.torch.adapter import array, backend, tensor
+from acl_validate.backends.torch.adapter import array, declare, tensor
 from acl_validate.core.dtypes import FLOATS, Array
 from acl_validate.core.errors import Unsupported
 
 
-@backend.kernel("attention", dtypes=FLOATS, strided=True, only={"causal": ["none", "top_left"]})
+@declare("attention", dtypes=FLOATS, strided=True, only={"causal": ["none", "top_left"]})
 def attention(q: Array, k: Array, v: Array, mask: Array | None, scale: float, causal: str, mask_dtype: str) -> Array:
     if mask is not None and causal != "none":
         raise Unsupported("torch takes a mask or is_causal, not both")
@@ -16,7 +16,7 @@ def attention(q: Array, k: Array, v: Array, mask: Array | None, scale: float, ca
     return array(functional.scaled_dot_product_attention(*map(tensor, (q, k, v, mask)), **options))
 
 
-@backend.kernel("rotary_embedding", dtypes=FLOATS, strided=True)
+@declare("rotary_embedding", dtypes=FLOATS, strided=True)
 def rotary_embedding(x: Array, cos: Array, sin: Array, positions: Array | None, interleaved: bool) -> Array:
     tables = [tensor(table) for table in (cos, sin)]
     if positions is None:

@@ -7,19 +7,16 @@ from typing import Any
 import torch
 from torch.nn import functional
 
-from acl_validate.backends.torch.adapter import array, backend, quantized, tensor
+from acl_validate.backends.torch.adapter import CODES, NUMBERS, array, declare, quantized, tensor
 from acl_validate.backends.torch.fused import activate
 from acl_validate.core.dtypes import FLOATS, SIGNED, Array
 
-_WITH_INTEGERS = (*FLOATS, *SIGNED, "uint8")
-_QUANTIZED = ("qasymm8", "qasymm8_signed", "qsymm8")
-
 _PLAIN: dict[str, tuple[Callable[[Any], Any], tuple[str, ...]]] = {
     "relu": (torch.relu, FLOATS + SIGNED),
-    "relu6": (functional.relu6, _WITH_INTEGERS),
+    "relu6": (functional.relu6, NUMBERS),
     "abs": (torch.abs, FLOATS + SIGNED),
     "neg": (torch.neg, FLOATS + SIGNED),
-    "square": (torch.square, _WITH_INTEGERS),
+    "square": (torch.square, NUMBERS),
     "hard_sigmoid": (functional.hardsigmoid, FLOATS),
     "hard_swish": (functional.hardswish, FLOATS),
     "swish": (functional.silu, FLOATS),
@@ -30,17 +27,17 @@ _PLAIN: dict[str, tuple[Callable[[Any], Any], tuple[str, ...]]] = {
 
 
 def _define(op: str, function: Callable[[Any], Any], dtypes: tuple[str, ...], **options: Any) -> None:
-    @backend.kernel(op, dtypes=dtypes, strided=True, **options)
+    @declare(op, dtypes=dtypes, strided=True, **options)
     def kernel(x: Array) -> Array:
         return array(function(tensor(x)))
 
 
 for _op, (_function, _dtypes) in _PLAIN.items():
     _define(_op, _function, _dtypes)
-_define("sign", torch.sign, _WITH_INTEGERS, nan="ignore")  # it is (x > 0) - (x < 0)
+_define("sign", torch.sign, NUMBERS, nan="ignore")  # it is (x > 0) - (x < 0)
 
 
-@backend.kernel("clamp", dtypes=_WITH_INTEGERS, strided=True)
+@declare("clamp", dtypes=NUMBERS, strided=True)
 def clamp(x: Array, low: float, high: float) -> Array:
     given = tensor(x)
     if given.is_floating_point():
@@ -50,17 +47,17 @@ def clamp(x: Array, low: float, high: float) -> Array:
     return array(torch.clamp(given, *limits))
 
 
-@backend.kernel("leaky_relu", dtypes=FLOATS, strided=True)
+@declare("leaky_relu", dtypes=FLOATS, strided=True)
 def leaky_relu(x: Array, slope: float) -> Array:
     return array(functional.leaky_relu(tensor(x), slope))
 
 
-@backend.kernel("elu", dtypes=FLOATS, strided=True)
+@declare("elu", dtypes=FLOATS, strided=True)
 def elu(x: Array, alpha: float) -> Array:
     return array(functional.elu(tensor(x), alpha))
 
 
-@backend.kernel("gelu", dtypes=FLOATS, strided=True)
+@declare("gelu", dtypes=FLOATS, strided=True)
 def gelu(x: Array, approximate: str) -> Array:
     return array(functional.gelu(tensor(x), approximate=approximate))
 
@@ -68,24 +65,24 @@ def gelu(x: Array, approximate: str) -> Array:
 # torch's quantised tanh, gelu, hard sigmoid and clamps set their own output scale, and cannot take a case's.
 
 
-@backend.kernel("hard_swish", dtypes=_QUANTIZED)
+@declare("hard_swish", dtypes=CODES)
 def quantized_hard_swish(x: Array, x_scale: float, x_zero_point: int, out_scale: float, out_zero_point: int) -> Array:
     return array(torch.ops.quantized.hardswish(quantized(x, x_scale, x_zero_point), out_scale, out_zero_point))
 
 
-@backend.kernel("sigmoid", dtypes=_QUANTIZED)
+@declare("sigmoid", dtypes=CODES)
 def quantized_sigmoid(x: Array, x_scale: float, x_zero_point: int, out_scale: float, out_zero_point: int) -> Array:
     return array(torch.ops.quantized.sigmoid(quantized(x, x_scale, x_zero_point), out_scale, out_zero_point))
 
 
-@backend.kernel("elu", dtypes=_QUANTIZED)
+@declare("elu", dtypes=CODES)
 def quantized_elu(
     x: Array, alpha: float, x_scale: float, x_zero_point: int, out_scale: float, out_zero_point: int
 ) -> Array:
     return array(torch.ops.quantized.elu(quantized(x, x_scale, x_zero_point), out_scale, out_zero_point, alpha))
 
 
-@backend.kernel("leaky_relu", dtypes=_QUANTIZED)
+@declare("leaky_relu", dtypes=CODES)
 def quantized_leaky_relu(
     x: Array, slope: float, x_scale: float, x_zero_point: int, out_scale: float, out_zero_point: int
 ) -> Array:
