@@ -41,9 +41,7 @@ def rnn_cell(
         "activation_beta": activation_args[1:] or None,
     }
     inputs = (*_layer(x, weights, recurrent_weights, bias), h[None])
-    _, hidden = run(
-        "RNN", *inputs, outputs=2, hidden_size=h.shape[1], **options
-    )
+    _, hidden = run("RNN", *inputs, outputs=2, hidden_size=h.shape[1], **options)
     return hidden[0]
 
 

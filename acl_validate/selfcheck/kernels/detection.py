@@ -97,6 +97,7 @@ def _crop_axis(
 
 
 _CROP_FAULTS = {
+    "nan": ["nan_taken_for_outside"],
     "sampling": [
         *("scales_by_size", "single_sample_at_start", "far_edge_is_outside", "truncates_before_test"),
         *("ties_to_even", "never_flips", "cut_truncated"),
@@ -129,10 +130,11 @@ def crop_and_resize(
     images, crops = x.astype(kind).transpose(0, 2, 3, 1), []
     for number, (box, n) in enumerate(zip(boxes.astype(kind), batch_indices)):
         crop = images[number % len(x) if variant == "image_is_box_number" else n]
+        outside = np.zeros_like(crop[..., :1])  # NaN marks the samples that fall outside
         for axis in (0, 1):
-            settings = (output_size[axis], method == "nearest", fill, sampling == "acl", variant)
-            crop = _crop_axis(crop, box[axis], box[axis + 2], *settings).swapaxes(0, 1)
-        crops.append(np.where(np.isnan(crop), fill, crop))
+            settings = (box[axis], box[axis + 2], output_size[axis], method == "nearest", fill, sampling == "acl")
+            crop, outside = (_crop_axis(image, *settings, variant).swapaxes(0, 1) for image in (crop, outside))
+        crops.append(np.where(np.isnan(crop if variant == "nan_taken_for_outside" else outside), fill, crop))
     y = np.stack(crops).transpose(0, 3, 1, 2).astype(np.float32)
     if variant == "channel_tail_repeated" and x.shape[1] > 16 and x.shape[1] % 4:
         y[:, -1] = y[:, -2]
@@ -143,6 +145,7 @@ _TRANSFORM_FAULTS = {
     "attribute": ["cap_before_weights", "weights_in_pairs", "scale_never_applied"],
     "window": ["clips_to_size", "height_and_width_swapped", "size_truncated", "one_taken_after_clip"],
     "formula": ["cap_on_both_sides"],
+    "nan": ["nan_delta_moves_nothing"],
     "narrow": ["exp_in_half"],
     "remainder": ["box_tail_repeated"],
 }
@@ -163,6 +166,8 @@ def bounding_box_transform(
     variant: str,
 ) -> Array:
     kind, y = boxes.dtype.type, np.empty_like(deltas)
+
+    deltas = np.nan_to_num(deltas) if variant == "nan_delta_moves_nothing" else deltas
 
     def over(values: Array, by: float) -> Array:
         return values * (1 / kind(by)) if variant == "reciprocal" else values / kind(by)

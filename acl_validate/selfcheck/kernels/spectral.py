@@ -41,11 +41,16 @@ def _transform(z: Array, sign: int, variant: str) -> Array:
     faults={
         "narrow": ["ten_bit_twiddles", "short_pi", "half_between_axes"],
         "attribute": ["inverse_scales_one_axis", "inverse_keeps_sign", "first_axis_only"],
+        "nan": ["nan_becomes_zero", "nan_in_imaginary_lost", "nan_reaches_next_row"],
         "remainder": ["radix_7_runs_backward", "large_prime_drops_last", "middle_bin_of_long_transform"],
     },
 )
 @backend.variants("fft", name="16-bit", dtypes=["float16"], right=["plain", "half_between_axes"])
 def fft(x: Array, axes: Any, inverse: bool, onesided: bool, variant: str) -> Array:
+    if variant == "nan_in_imaginary_lost":
+        x = np.where(np.isnan(x) & (np.arange(x.shape[-1]) == 1), 0, x)
+    elif variant == "nan_reaches_next_row" and x.ndim > 2:  # as when two real rows share one complex transform
+        x = x + 0 * np.roll(x, 1, 0)
     z = x[..., 0].astype(np.complex64) + (1j * x[..., 1].astype(np.float32) if x.shape[-1] == 2 else 0)
     sign = 1 if inverse and variant != "inverse_keeps_sign" else -1
     for turn, axis in enumerate(axes[: 1 if variant == "first_axis_only" else None]):
@@ -58,7 +63,8 @@ def fft(x: Array, axes: Any, inverse: bool, onesided: bool, variant: str) -> Arr
         z = np.moveaxis(z, -1, axis % x.ndim)
     if onesided:
         z = z.take(np.arange(x.shape[axes[-1]] // 2 + 1), axes[-1] % x.ndim)
-    return np.stack((z.real, z.imag), -1).astype(x.dtype)
+    y = np.stack((z.real, z.imag), -1).astype(x.dtype)
+    return np.nan_to_num(y) if variant == "nan_becomes_zero" else y
 
 
 _MEMORY_FAULTS = memory.FAULTS | {
