@@ -3,6 +3,7 @@
 Usage: run.py [references] [overhead] [workers] [scale] [memory] [startup] [precommit]
 """
 
+import compileall
 import os
 import platform
 import sys
@@ -15,6 +16,8 @@ os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL
 
 import commands
 import references
+
+import acl_validate
 
 BENCHMARKS = {
     "references": references.measure,
@@ -31,6 +34,7 @@ def main() -> None:
     names = sys.argv[1:] or list(BENCHMARKS)
     if not set(names) <= BENCHMARKS.keys():
         sys.exit(__doc__)
+    compileall.compile_dir(acl_validate.__path__[0], quiet=1)  # as pip does, and has done for NumPy
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n", flush=True)
     rows = []
     for name in names:
