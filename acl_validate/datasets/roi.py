@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from acl_validate.core.errors import UsageError
+from acl_validate.core.errors import UsageError, require
 from acl_validate.core.shapes import Shape, TensorShape
 from acl_validate.datasets.algebra import Dataset, Row
 from acl_validate.datasets.draw import Draw
@@ -94,6 +94,8 @@ def draw_roi(d: Draw) -> Columns:
     other = "qasymm16" if d.dtype.kind == "quantized" else "same" if d.dtype.name != "float32" else "float32"
     row["rois_dtype"] = d.attr("rois_dtype", d.declared("rois_dtype") or ("float32", "float32", other, "uint16"))
     if d.op == "roi_align":
+        # Detectron2, which defined `aligned`, refuses such a box, and torchvision and ONNX Runtime may raise.
+        require(not (row["aligned"] and d.pattern == "inverted"), "an aligned box must not be inverted")
         row["sampling_ratio"] = d.attr("sampling_ratio", (0, 0, 0, 1, 2, 2, 3, 4))
     return row
 
