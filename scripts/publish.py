@@ -9,9 +9,34 @@ import sys
 from pathlib import Path
 
 from acl_validate.backends import catalog
+from acl_validate.reporting.markdown import pipe_table
+from acl_validate.reporting.summary import Summary
 
 COMMAND = [sys.executable, "-m", "acl_validate"]
 RUNS, PUBLISHED = Path("reports/runs/published"), Path("reports/published")
+
+INDEX = """\
+# Published reports
+
+One whole precommit run of each bundled backend on {platform}, written by `make publish`. [The comparison](comparison.md)
+sets them side by side for each operator and dtype.
+
+{table}
+
+A known case is a wrong answer, a crash or an error that one of the [findings](../../docs/findings.md) explains. The suite
+seeks out corners, and each backend's is drawn to fit what it declares, so the counts are no ranking.
+"""
+STATUSES = ("pass", "known", "unsupported", "unchecked")
+
+
+def index(folders: list[Path]) -> str:
+    rows = []
+    for folder in folders:
+        summary = Summary.of([folder])
+        counts = (f"{summary.counts[status]:,}" for status in STATUSES)
+        rows.append([summary.title, str(len(summary.tally(1))), *counts, summary.verdict()])
+    table = pipe_table(["backend", "operators", *STATUSES, "verdict"], rows, 1)
+    return INDEX.format(platform=summary.header.platform, table=table)
 
 
 def main() -> int:
@@ -20,7 +45,9 @@ def main() -> int:
     for name in sys.argv[1:] or catalog.bundled():
         subprocess.run([*COMMAND, "run", "--backend", name, "-n", "auto", "--out", RUNS / name, "--resume"])
         codes.append(subprocess.run([*COMMAND, "report", RUNS / name, "--output", PUBLISHED / f"{name}.md"]).returncode)
-    subprocess.run([*COMMAND, "report", "--compare", *sorted(RUNS.iterdir()), "--output", PUBLISHED / "comparison.md"])
+    folders = sorted(RUNS.iterdir())
+    subprocess.run([*COMMAND, "report", "--compare", *folders, "--output", PUBLISHED / "comparison.md"])
+    (PUBLISHED / "README.md").write_text(index(folders))
     return max(codes)
 
 
