@@ -18,13 +18,13 @@ RUNS, PUBLISHED = Path("reports/runs/published"), Path("reports/published")
 INDEX = """\
 # Published reports
 
-One whole precommit run of each bundled backend on {platform}, written by `make publish`. [The comparison](comparison.md)
-sets them side by side for each operator and dtype.
+One whole precommit run of each bundled backend on {platform}, written by `make publish`.
+[The comparison](comparison.md) sets them side by side for each operator and dtype.
 
 {table}
 
-A known case is a wrong answer, a crash or an error that one of the [findings](../../docs/findings.md) explains. The suite
-seeks out corners, and each backend's is drawn to fit what it declares, so the counts are no ranking.
+A known case is a wrong answer, a crash or an error that one of the [findings](../../docs/findings.md) explains. The
+suite seeks out corners, and each backend's is drawn to fit what it declares, so the counts are no ranking.
 """
 STATUSES = ("pass", "known", "unsupported", "unchecked")
 
