@@ -23,12 +23,20 @@ def lacks_vnni():
 
 
 def on_its_runtime(names):
-    return [pytest.param(name, marks=pytest.mark.runtime(name)) for name in names]
+    return [pytest.param(name, marks=pytest.mark.runtime(name.partition(":")[0])) for name in names]
 
 
-@pytest.mark.parametrize("name", catalog.bundled())
+def test_known_failures_follow_the_device():
+    def files(spec):
+        return {file.stem for file in catalog.known_files(spec)}
+
+    assert files("torch") == files("torch:cpu") == {"any_device", "cpu"}
+    assert files("torch:cuda") == files("torch:cuda:1") == {"any_device", "cuda"}
+
+
+@pytest.mark.parametrize("name", [*catalog.bundled(), "torch:cuda"])
 def test_each_known_failure_is_explained(name):
-    assert name in SHARDS
+    assert name.partition(":")[0] in SHARDS
     for entry in (entry for file in catalog.known_files(name) for entry in read_known(file)):
         assert len(entry["reason"]) > 40, entry
 
@@ -66,16 +74,21 @@ def test_places_choose_between_real_backends():
     assert "onnxruntime" in [kernel.backend for kernel in found[1:]]
 
 
-@pytest.mark.parametrize("name", on_its_runtime(name for name in SHARDS if name != "acl"))
+@pytest.mark.parametrize("name", on_its_runtime(name for name in (*SHARDS, "torch:cuda") if name != "acl"))
 def test_the_findings_show_with_the_runtime_alone(name, tmp_path):
     """Each block ends in an assertion that holds while its bug exists. Those that crash or hang are left out."""
+    if name == "torch:cuda" and not pytest.importorskip("torch").cuda.is_available():
+        pytest.skip("there is no GPU")
     section = re.search(rf"^## {name}\n(.*?)(?=^## |\Z)", FINDINGS, re.S | re.M)[1]
     findings = [finding for finding in section.split("\n### ") if "no VNNI" not in finding or lacks_vnni()]
     blocks = re.findall(r"```python\n(.*?)```", "".join(findings), re.S)
     assert all("assert" in block and "acl_validate" not in block for block in blocks)
     assert bool(blocks) == bool(catalog.known_files(name))
     # The package is imported only to switch the runtime's telemetry off.
-    script = f"import acl_validate.backends.{name}\nfor block in {blocks!r}:\n    print(block)\n    exec(block, {{}})"
+    package = name.partition(":")[0]
+    script = (
+        f"import acl_validate.backends.{package}\nfor block in {blocks!r}:\n    print(block)\n    exec(block, {{}})"
+    )
     (tmp_path / "findings.py").write_text(script)
     done = subprocess.run([sys.executable, "findings.py"], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout[-1500:] + done.stderr[-3000:]

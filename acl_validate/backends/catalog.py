@@ -4,7 +4,8 @@ A bundled backend is a subpackage with:
 - `__init__.py`: `TARGET`, and `REQUIRES` (modules of its extra) or `missing()` (what to do first, or None);
 - `adapter.py`: `backend`, with `configure(option)` if it takes `name:option`; or, where `__init__.py` sets
   `NATIVE`, `command()`, which gives the runner's command line;
-- a module of kernels for each family, and its known failures in `known/*.toml`.
+- a module of kernels for each family, and its known failures in `known/*.toml`. Those in `known/devices/D.toml` hold
+  only for `name:D`, or where D is `TARGET`, for the plain name.
 """
 
 import importlib
@@ -48,5 +49,8 @@ def missing(name: str) -> str | None:
 
 def known_files(spec: str) -> list[Path]:
     """The known failures that ship with the backend that `spec` names."""
-    name = spec.partition(":")[0]
-    return sorted((_HERE / name / "known").glob("*.toml")) if name in bundled() else []
+    name, _, option = spec.partition(":")
+    if name not in bundled():
+        return []
+    folder, device = _HERE / name / "known", option.partition(":")[0] or package(name).TARGET
+    return sorted(folder.glob("*.toml")) + [file for file in folder.glob("devices/*.toml") if file.stem == device]

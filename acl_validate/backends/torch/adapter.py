@@ -1,6 +1,8 @@
 """The backend, and moving arrays to and from the device."""
 
 import functools
+import os
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -9,7 +11,7 @@ import numpy as np
 import torch
 
 from acl_validate.backends.backend import Backend, Function
-from acl_validate.core.dtypes import FLOATS, SIGNED, Array
+from acl_validate.core.dtypes import DTYPES, FLOATS, SIGNED, Array
 from acl_validate.core.errors import Unsupported, UsageError
 from acl_validate.core.shapes import Shape
 from acl_validate.signatures.windows import PadPairs
@@ -31,6 +33,7 @@ torch.set_grad_enabled(False)
 
 
 def configure(device: str) -> None:
+    """It is called before the kernels are declared."""
     global _device
     try:
         _device = torch.device(device)
@@ -44,6 +47,10 @@ def configure(device: str) -> None:
     torch.backends.cuda.matmul.allow_bf16_reduced_precision_reduction = False
 
 
+def on_cuda() -> bool:
+    return bool(_device.type == "cuda")
+
+
 def declare(op: str, **options: Any) -> Callable[[Function], Function]:
     """`backend.kernel`, for a runtime whose types vary with the rank, the mode and the device."""
 
@@ -54,8 +61,14 @@ def declare(op: str, **options: Any) -> Callable[[Function], Function]:
                 return function(**arguments)
             except NotImplementedError as error:
                 raise Unsupported(str(error).partition("\n")[0][:200]) from None
+            except torch.AcceleratorError as error:
+                # After a fault on the device every call would fail, so the next case needs a new process.
+                print(str(error).partition("\n")[0], file=sys.stderr, flush=True)
+                os._exit(1)
 
-        backend.kernel(op, **options)(kernel)
+        # The quantised kernels are for the CPU.
+        if _device.type == "cpu" or DTYPES[options["dtypes"][0]].kind != "quantized":
+            backend.kernel(op, **options)(kernel)
         return function
 
     return register
@@ -77,8 +90,6 @@ def tensor(array: Array | None, layout: str = "NCHW") -> Any:
 
 def quantized(array: Array, scale: float, zero_point: int, layout: str = "NCHW") -> Any:
     """The codes as a quantised tensor. `array` turns one back into its codes."""
-    if _device.type != "cpu":
-        raise Unsupported("torch's quantised kernels are for the CPU")
     return torch._make_per_tensor_quantized_tensor(tensor(array, layout), scale, zero_point)
 
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import torch
 
 from acl_validate.backends.torch.adapter import array, declare, quantized, tensor
@@ -38,7 +39,10 @@ def cast(x: Array, to: str) -> Array:
     return array(tensor(x).to(getattr(torch, to)))
 
 
-# torch saturates in the one float type that has no infinity, and nowhere else.
-_SATURATING = "float8_e4m3fn"
-declare("cast", dtypes=CASTABLE, only={"to": [to for to in CASTABLE if to != _SATURATING]}, strided=True)(cast)
-declare("cast", name="saturating", dtypes=CASTABLE, only={"to": [_SATURATING], "saturate": [True]})(cast)
+# Newer versions saturate in the one float type that has no infinity. No version does in any other type.
+_FINITE = "float8_e4m3fn"
+_SATURATES = bool(np.isfinite(cast(np.array([1000], np.float32), _FINITE)).all())
+_PLAIN = [to for to in CASTABLE if to != _FINITE or not _SATURATES]
+declare("cast", dtypes=CASTABLE, only={"to": _PLAIN}, strided=True)(cast)
+if _SATURATES:
+    declare("cast", name="saturating", dtypes=CASTABLE, only={"to": [_FINITE], "saturate": [True]})(cast)

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch.nn import functional
 
-from acl_validate.backends.torch.adapter import array, declare, one_sided, quantized, tensor
+from acl_validate.backends.torch.adapter import array, declare, on_cuda, one_sided, quantized, tensor
 from acl_validate.backends.torch.fused import activate
 from acl_validate.core.dtypes import FLOATS, Array
 from acl_validate.core.shapes import LAYOUTS, Shape
@@ -18,7 +18,8 @@ _kernel = partial(declare, layouts=LAYOUTS, strided=True)
 _QUANTIZED_LAYER = {"weights_dtype": ["qsymm8", "qsymm8_per_channel", "qasymm8_signed"], "activation": ["none", "relu"]}
 
 
-@_kernel("conv", dtypes=FLOATS)
+# cuDNN chooses among direct, Winograd and FFT methods by the shapes.
+@_kernel("conv", dtypes=FLOATS, algorithm="fft" if on_cuda() else None)
 def conv(
     x: Array,
     weights: Array,

@@ -1,13 +1,15 @@
 """Matrix products and the folding of batch norm."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import numpy as np
 import torch
 from torch.nn import functional
 from torch.nn.utils import fusion
 
-from acl_validate.backends.torch.adapter import array, declare, quantized, tensor
+from acl_validate.backends.torch.adapter import array, declare, on_cuda, quantized, tensor
 from acl_validate.backends.torch.convolution import quantized_layer, quantized_parameters
 from acl_validate.backends.torch.fused import activate
 from acl_validate.core.dtypes import FLOAT8S, FLOATS, Array
@@ -22,17 +24,19 @@ def matmul(a: Array, b: Array) -> Array:
     return array(tensor(a) @ tensor(b))
 
 
-def _matrices(a: Array, b: Array) -> tuple[Any, Any]:
+def _product(function: Callable[[Any, Any], Any], a: Array, b: Array) -> Array:
+    """CUDA takes only whole tiles of 8-bit values, so there the matrices are padded with zeros, as its users do."""
     if b.ndim != 2:
         raise Unsupported("this product takes two matrices")
-    return tensor(a), tensor(b)
+    left, right = (np.pad(m, [(0, -size % 32) for size in m.shape]) if on_cuda() else m for m in (a, b))
+    return array(function(tensor(left), tensor(right))[: len(a), : b.shape[1]])
 
 
-@declare("matmul", name="_scaled_mm", dtypes=FLOAT8S, only={"rank": [2]})
+# cuBLAS multiplies no two float8_e5m2 matrices.
+@declare("matmul", name="_scaled_mm", dtypes=FLOAT8S[:1] if on_cuda() else FLOAT8S, only={"rank": [2]})
 def scaled_matmul(a: Array, b: Array, out_dtype: str, dtype: str) -> Array:
-    left, right = _matrices(a, b)
-    one, result = torch.ones((), device=left.device), getattr(torch, dtype if out_dtype == "same" else out_dtype)
-    return array(torch._scaled_mm(left, right.T.contiguous().T, one, one, out_dtype=result))
+    one, result = tensor(np.ones((), np.float32)), getattr(torch, dtype if out_dtype == "same" else out_dtype)
+    return _product(lambda p, q: torch._scaled_mm(p, q.T.contiguous().T, one, one, out_dtype=result), a, b)
 
 
 @_kernel("gemm")
@@ -82,7 +86,7 @@ def quantized_fully_connected(
 
 @declare("integer_gemm", name="_int_mm", dtypes=["int8"], only={"rank": [2]})
 def integer_gemm(a: Array, b: Array) -> Array:
-    return array(torch._int_mm(*_matrices(a, b)))
+    return _product(torch._int_mm, a, b)
 
 
 @_kernel("fold_batch_norm", layouts=LAYOUTS)

@@ -6,7 +6,7 @@ from typing import Any
 
 from torch.nn import functional
 
-from acl_validate.backends.torch.adapter import CODES, NUMBERS, array, declare, one_sided, tensor, unrescaled
+from acl_validate.backends.torch.adapter import CODES, NUMBERS, array, declare, on_cuda, one_sided, tensor, unrescaled
 from acl_validate.core.dtypes import FLOATS, Array
 from acl_validate.core.errors import Unsupported
 from acl_validate.core.shapes import LAYOUTS, Shape
@@ -117,7 +117,7 @@ def adaptive_max_pool(x: Array, output_size: Shape, layout: str) -> Array:
 
 
 @_kernel("adaptive_avg_pool", dtypes=["float32", "float64"])
-@_kernel("adaptive_avg_pool", dtypes=_HALVES, only={"rank": [3, 4]})
+@_kernel("adaptive_avg_pool", dtypes=_HALVES, only={"rank": [3, 4]}, layouts=LAYOUTS[:1] if on_cuda() else LAYOUTS)
 def adaptive_avg_pool(x: Array, output_size: Shape, layout: str) -> Array:
     return _pool("adaptive_avg_pool", tensor(x, layout), layout, output_size)
 
@@ -129,6 +129,10 @@ for _half in _HALVES:
     _kernel("adaptive_avg_pool", name="adaptive_avg_pool3d", dtypes=[_half], only={"rank": [5]}, accumulate=_half)(
         adaptive_avg_pool
     )
+    if on_cuda():  # so does the channel-last one there
+        _kernel("adaptive_avg_pool", dtypes=[_half], layouts=["NHWC"], only={"rank": [3, 4]}, accumulate=_half)(
+            adaptive_avg_pool
+        )
 
 
 @_kernel("global_max_pool", dtypes=FLOATS)
