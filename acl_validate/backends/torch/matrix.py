@@ -32,8 +32,12 @@ def _product(function: Callable[[Any, Any], Any], a: Array, b: Array) -> Array:
     return array(function(tensor(left), tensor(right))[: len(a), : b.shape[1]])
 
 
-# cuBLAS multiplies no two float8_e5m2 matrices.
-@declare("matmul", name="_scaled_mm", dtypes=FLOAT8S[:1] if on_cuda() else FLOAT8S, only={"rank": [2]})
+# cuBLAS multiplies no two float8_e5m2 matrices. The tensor cores keep about 14 bits of a float8 sum, and float16 is
+# the nearest type that keeps no more.
+_FLOAT8: dict[str, Any] = {"dtypes": FLOAT8S[:1], "accumulate": "float16"} if on_cuda() else {"dtypes": FLOAT8S}
+
+
+@declare("matmul", name="_scaled_mm", only={"rank": [2]}, **_FLOAT8)
 def scaled_matmul(a: Array, b: Array, out_dtype: str, dtype: str) -> Array:
     one, result = tensor(np.ones((), np.float32)), getattr(torch, dtype if out_dtype == "same" else out_dtype)
     return _product(lambda p, q: torch._scaled_mm(p, q.T.contiguous().T, one, one, out_dtype=result), a, b)

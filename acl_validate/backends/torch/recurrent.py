@@ -39,8 +39,9 @@ def lstm_cell(
         return array(hidden), array(cell)
     if projection.shape[0] == projection.shape[1]:
         raise Unsupported("torch tells a projection by the sizes of h and c, so they must differ")
-    if on_cuda() and (projection.shape[0] > projection.shape[1] or not (h.flags.c_contiguous and c.flags.c_contiguous)):
-        raise Unsupported("cuDNN takes contiguous states, and a projection that narrows")
+    contiguous = all(item.flags.c_contiguous for item in (h, c, weights, recurrent_weights, projection))
+    if on_cuda() and (projection.shape[0] > projection.shape[1] or not contiguous):
+        raise Unsupported("cuDNN takes contiguous states and weights, and a projection that narrows")
     # Only the whole layer has a projection: one layer, one direction, no dropout, not training, time first.
     state, layer = (tensor(h)[None], tensor(c)[None]), (bias is not None, 1, 0.0, False, False, False)
     _, hidden, cell = torch.lstm(tensor(x)[None], state, [*parameters, tensor(projection)], *layer)
