@@ -13,6 +13,7 @@ from acl_validate.core.shapes import LAYOUTS, Shape
 _kernel = partial(declare, "resize", layouts=LAYOUTS, strided=True)
 _LINEAR = {3: "linear", 4: "bilinear", 5: "trilinear"}
 _NEAREST = {"nearest": ("asymmetric", "floor"), "nearest-exact": ("half_pixel", "round_prefer_ceil")}
+_AREA = {"mode": ["area"], "area": ["bins"], "rank": list(_LINEAR)}
 _CORNERS = {"mode": ["linear"], "coordinates": ["half_pixel", "align_corners"]}
 
 
@@ -41,7 +42,10 @@ def linear(x: Array, output_size: Shape, coordinates: str, scales: tuple[float, 
     return _resize(tensor(x, layout), output_size, scales, layout, mode=_LINEAR[x.ndim], align_corners=corners)
 
 
-@_kernel(name="area", dtypes=FLOATS, only={"mode": ["area"], "area": ["bins"], "rank": list(_LINEAR)})
+@_kernel(name="area", dtypes=["float32", "float64"], only=_AREA)
+# This is adaptive_avg_pool, some of whose kernels keep their sums in 16 bits.
+@_kernel(name="area", dtypes=["float16"], only=_AREA, accumulate="float16")
+@_kernel(name="area", dtypes=["bfloat16"], only=_AREA, accumulate="bfloat16")
 def area(x: Array, output_size: Shape, layout: str) -> Array:
     return _resize(tensor(x, layout), output_size, (), layout, mode="area")
 
