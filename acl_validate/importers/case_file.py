@@ -31,7 +31,7 @@ _Rows = Callable[[], Iterable[tuple[int, Any]]]
 def read_cases(path: Path, limits: Limits = DEFAULT_LIMITS) -> Iterator[Case]:
     """The file's distinct cases, in order. The whole file is checked before this returns."""
     path = Path(path)
-    # A case takes forty times the memory of its id's text, which matters at 100,000 rows.
+    # A case takes many times the memory of its id's text, which matters at 100,000 rows.
     seen, ids = Keys(), io.BytesIO()
     labels: dict[str, dict[str, None]] = {}
     captures: dict[str, Mapping[str, Capture]] = {}

@@ -68,7 +68,7 @@ def _floats(got: Array, value: Array, error: Array, dtype: DType, precision: Pre
     if not ok.all():
         ok |= (got == value) | (np.isnan(got) & np.isnan(value))
         if dtype.name == "float8_e4m3fn":  # it has no infinity, and overflows to NaN
-            ok |= np.where(np.isnan(got), np.isnan(low + high) & ~np.isnan(error), (got == low) | (got == high))
+            ok |= np.isnan(got) & np.isnan(low + high) & ~np.isnan(error)
             ends = ((low, value - error), (high, value + error))
             least, most = (np.where(np.isnan(end), exact * np.inf, end) for end, exact in ends)
             ok |= np.isfinite(value) & (least <= got) & (got <= most)
