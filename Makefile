@@ -3,7 +3,7 @@
 
 PYTHON ?= python3
 ARGS ?=
-RUNTIMES = onnxruntime,torch,openvino,paddle,litert,jax
+RUNTIMES = onnxruntime,torch,openvino,paddle,litert,jax,opencv,tract
 
 .PHONY: validate validate-acl test test-runtimes lint selfcheck bench docs publish clean
 

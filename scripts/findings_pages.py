@@ -51,7 +51,7 @@ def findings_of(backend: str) -> list[Listed]:
     folder = known_folder(backend)
     return [
         Listed(finding, None if file.parent == folder else file.stem)
-        for file in (*sorted(folder.glob("*.toml")), *sorted(folder.glob("devices/*.toml")))
+        for file in (*sorted(folder.glob("*.toml")), *sorted(folder.glob("options/*.toml")))
         for finding in read_known_findings(file)
     ]
 

@@ -2,6 +2,8 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import fields
+from fnmatch import fnmatchcase
 from typing import Any, NamedTuple, TypeVar
 
 from acl_validate.core.errors import UsageError, unknown
@@ -12,10 +14,16 @@ from acl_validate.signatures.kernels.manifest import Manifest, check_distinct
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_DECLARABLE = {option.name for option in fields(Declaration)} - {"op", "name", "takes", "overread"}
+
 
 class Kernel(NamedTuple):
     declaration: Declaration
     function: Callable[..., Any]
+
+    def amended(self, options: Mapping[str, Any]) -> "Kernel | None":
+        declaration = self.declaration.amended(options)
+        return None if declaration is None else self._replace(declaration=declaration)
 
 
 class Backend:
@@ -32,6 +40,7 @@ class Backend:
             raise UsageError(f"backend {name!r}: " + unknown("nan", nan, NAN_RULES))
         self.name, self.target, self.nan = name, target, nan
         self.version = None if version is None else str(version)
+        self.settings: dict[str, str] = {}  # how the runtime is set up, for the report's header
         self._kernels: list[Kernel] = []
         # The globals of each module whose import built this backend, so that a child process can do the same.
         self._modules = [module_being_run()]
@@ -58,6 +67,7 @@ class Backend:
         in_place: Sequence[str] = (),
         empty: bool = False,
         deterministic: bool = False,
+        constants: bool = False,
     ) -> Callable[[Function], Function]:
         """Register a function as a kernel of `op`. Its parameters' names declare what it can do."""
 
@@ -84,20 +94,47 @@ class Backend:
                     in_place=in_place,
                     empty=empty,
                     deterministic=deterministic,
+                    constants=constants,
                 )
                 check_distinct(declaration, (kernel.declaration for kernel in self._kernels))
             except UsageError as error:
                 raise UsageError(f"backend {self.name!r}: {error}") from None
             self._kernels.append(Kernel(declaration, function))
-            module = module_being_run()
-            if not any(module is known for known in self._modules):
-                self._modules.append(module)
+            self._note_module()
             return function
 
         return register
 
+    def declare(self, op: str, *, kernel: str | None = None, **options: Any) -> None:
+        """Change options of the kernels that `op` already has, or of the one named `kernel`. `op` may be a glob.
+
+        `only` adds to a kernel's limits. `dtypes` narrows its types, and a kernel that is left with none goes.
+        """
+        owner = f"backend {self.name!r}: "
+        for option in options.keys() - _DECLARABLE:
+            raise UsageError(owner + unknown("option", option, _DECLARABLE))
+        of_op = [item for item in self._kernels if fnmatchcase(item.declaration.op, op)]
+        if not of_op:
+            raise UsageError(owner + unknown("operator", op, {item.declaration.op: None for item in self._kernels}))
+        chosen = [item for item in of_op if kernel in (None, item.declaration.name)]
+        if not chosen:
+            raise UsageError(owner + unknown("kernel", kernel, [item.declaration.name for item in of_op]))
+        try:
+            changed = [item.amended(options) if item in chosen else item for item in self._kernels]
+        except UsageError as error:
+            raise UsageError(f"{owner}{error}") from None
+        self._kernels = [item for item in changed if item is not None]
+        self._note_module()
+
+    def _note_module(self) -> None:
+        module = module_being_run()
+        if not any(module is known for known in self._modules):
+            self._modules.append(module)
+
     def _manifest(self) -> Manifest:
-        return Manifest(self.name, self.version, self.target, self.nan, tuple(k.declaration for k in self._kernels))
+        declarations = tuple(kernel.declaration for kernel in self._kernels)
+        settings = {str(name): str(value) for name, value in self.settings.items()}
+        return Manifest(self.name, self.version, self.target, self.nan, declarations, settings=settings)
 
     def __repr__(self) -> str:
         return f"Backend({self.name!r})"

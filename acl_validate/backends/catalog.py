@@ -2,10 +2,10 @@
 
 A bundled backend is a subpackage with:
 - `__init__.py`: `TARGET`, and `REQUIRES` (modules of its extra) or `missing()` (what to do first, or None);
-- `adapter.py`: `backend`, with `configure(option)` if it takes `name:option`; or, where `__init__.py` sets
-  `NATIVE`, `command()`, which gives the runner's command line;
-- a module of kernels for each family, and its known failures in `known/*.toml`. Those in `known/devices/D.toml` hold
-  only for `name:D`, or where D is `TARGET`, for the plain name.
+- `adapter.py`: `make(options)`, which gives a new `Backend` for the words of `name:word,word`; or, where
+  `__init__.py` sets `NATIVE`, `command()`, which gives the runner's command line;
+- its known failures in `known/*.toml`. Those in `known/options/WORD.toml` hold only with that word. `default.toml` there
+  holds without the word `plain`. `TARGET`'s file holds unless a word names a device: one that is not in `OPTIONS`.
 """
 
 import importlib
@@ -52,5 +52,15 @@ def known_files(spec: str) -> list[Path]:
     name, _, option = spec.partition(":")
     if name not in bundled():
         return []
-    folder, device = _HERE / name / "known", option.partition(":")[0] or package(name).TARGET
-    return sorted(folder.glob("*.toml")) + [file for file in folder.glob("devices/*.toml") if file.stem == device]
+    words = {word.partition(":")[0] for word in options_of(option)}  # cuda:1 is a cuda device
+    if words <= {"plain", *getattr(package(name), "OPTIONS", ())}:
+        words.add(package(name).TARGET)
+    if "plain" not in words:
+        words.add("default")
+    folder = _HERE / name / "known"
+    return sorted(folder.glob("*.toml")) + sorted(file for file in folder.glob("options/*.toml") if file.stem in words)
+
+
+def options_of(text: str) -> list[str]:
+    """The words after the colon of `name:word,word`."""
+    return [word.strip() for word in text.split(",") if word.strip()]

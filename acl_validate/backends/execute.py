@@ -7,7 +7,7 @@ import numpy as np
 
 from acl_validate.backends.backend import Kernel
 from acl_validate.backends.buffers import Guarded
-from acl_validate.backends.threads import set_thread_count
+from acl_validate.backends.threads import set_constants, set_thread_count
 from acl_validate.core.dtypes import DTYPES, Array, storage_name
 from acl_validate.core.errors import Unsupported, describe
 
@@ -20,6 +20,7 @@ def execute(kernel: Kernel, request: Mapping[str, Any], inputs: Sequence[Array])
     takes = kernel.declaration.takes
     given = {"dtype": request["dtype"], "layout": request["layout"], "threads": request.get("threads", 1)}
     set_thread_count(given["threads"])
+    set_constants(request.get("constants", ()))
     given.update((name, _attribute(value)) for name, value in request["attrs"].items())
     buffers = {item["name"]: _input(item, values) for item, values in zip(request["inputs"], inputs)}
     given.update((name, buffer.array) for name, buffer in buffers.items())

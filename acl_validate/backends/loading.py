@@ -74,7 +74,7 @@ def _adapter(name: str, option: str) -> ModuleType:
     if problem := catalog.missing(name):
         raise UsageError(f"backend {name} {problem}")
     adapter = importlib.import_module(f"{catalog.package(name).__name__}.adapter")
-    if option:
+    if option and not hasattr(adapter, "make"):
         if not hasattr(adapter, "configure"):
             raise UsageError(f"backend {name} takes no option, but was given {option!r}")
         adapter.configure(option)
@@ -83,6 +83,8 @@ def _adapter(name: str, option: str) -> ModuleType:
 
 def _bundled(name: str, option: str) -> Backend:
     adapter, package = _adapter(name, option), catalog.package(name)
+    if hasattr(adapter, "make"):
+        return adapter.make(catalog.options_of(option))
     for module in pkgutil.iter_modules(package.__path__):
         importlib.import_module(f"{package.__name__}.{module.name}")
     return adapter.backend

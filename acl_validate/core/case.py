@@ -8,7 +8,7 @@ from acl_validate.core.dtypes import DType
 from acl_validate.core.shapes import Shape, channels_last_shape
 
 # Words after a pattern's name in `data` that say how the kernel is called. Some have arguments, each after a dot.
-MODIFIERS = ("again", "empty", "in_place", "invalid", "repeat", "strided")
+MODIFIERS = ("again", "constant", "empty", "fed", "in_place", "invalid", "repeat", "strided")
 
 
 def without_arguments(data: str) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 from acl_validate.core.case import Case
 from acl_validate.core.dtypes import Array
 from acl_validate.core.shapes import shape_text
-from acl_validate.signatures.cases.modifiers import calls_of, shared_memory
+from acl_validate.signatures.cases.modifiers import calls_of, constant_inputs, shared_memory
 from acl_validate.signatures.cases.views import first_plain_view, views_of
 from acl_validate.signatures.kernels.declaration import Declaration
 
@@ -64,6 +64,8 @@ def request_for(case: Case, kernel: int, turn: Turn) -> dict[str, Any]:
     ]
     request = {"type": "run", "kernel": kernel, "op": case.op, "dtype": case.dtype, "layout": case.layout}
     request |= {"attrs": case.attrs, "inputs": list(inputs.values()), "outputs": outputs}
+    if constants := constant_inputs(case):
+        request["constants"] = constants
     if turn.threads is not None:
         request["threads"] = turn.threads
     if turn.plain:

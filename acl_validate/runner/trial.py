@@ -15,7 +15,6 @@ from acl_validate.fixtures.inputs.patterns import RANDOM_TERMS, STATISTICAL, VAR
 from acl_validate.fixtures.inputs.repeats import repeated_axes, with_repeats
 from acl_validate.signatures.cases.modifiers import has_no_output
 from acl_validate.signatures.kernels.declaration import Declaration
-from acl_validate.signatures.registry import family_of
 from acl_validate.tolerance.compare import Comparison, compare
 from acl_validate.tolerance.expected import Expected
 from acl_validate.tolerance.precision import Precision
@@ -86,7 +85,7 @@ class Trial:
 
     def _is_stock(self, patterns: Sequence[str]) -> bool:
         """Whether the data is one of those patterns as we generate them. A user's operator may make them otherwise."""
-        return self._has_pattern(patterns) and family_of(self.case.op) is not None
+        return self._has_pattern(patterns) and self.fixture.thorough
 
     def _has_pattern(self, patterns: Sequence[str]) -> bool:
         """Values from a file, or repeated by a stride of 0, are not as independent as their pattern says."""

@@ -51,7 +51,7 @@ _OUT_DTYPE = Choice("same", values=("same", "float32", "float16", "bfloat16"), a
 define(
     Signature(
         "matmul",
-        ["a", Input("b", channel_axis=-1)],
+        ["a", Input("b", channel_axis=-1, constant=True)],
         {"b_dtype": WEIGHTS_DTYPE, "out_dtype": _OUT_DTYPE},
         dtypes=FLOATS + FLOAT8S + QUANTIZED,
         output=_matmul,
@@ -75,7 +75,7 @@ def _gemm(a: Shape, b: Shape, c: Shape | None, transpose_a: bool, transpose_b: b
 define(
     Signature(
         "gemm",
-        ["a", "b", Input("c", optional=True)],
+        ["a", Input("b", constant=True), Input("c", optional=True, constant=True)],
         {"alpha": Real(1.0), "beta": Real(1.0), "transpose_a": Flag(False), "transpose_b": Flag(False), **FUSED},
         output=_gemm,
         work=lambda a, b, transpose_b: math.prod(a) * b[0 if transpose_b else 1] // PRODUCTS_PER_ELEMENT,
@@ -118,7 +118,7 @@ def _integer_gemm(a: Shape, b: Shape, a_zero_point: int, b_zero_point: int, b_dt
 define(
     Signature(
         "integer_gemm",
-        ["a", "b"],
+        ["a", Input("b", constant=True)],
         {"a_zero_point": Int(0), "b_zero_point": Int(0), "b_dtype": Choice("same", values=("same", "int8", "uint8"))},
         dtypes=("uint8", "int8"),
         output=_integer_gemm,

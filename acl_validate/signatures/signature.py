@@ -17,6 +17,11 @@ from acl_validate.signatures.rules.functions import check_function
 COMMON_COLUMNS = ("op", "dtype", "layout", "data", "label")
 RESERVED = (*COMMON_COLUMNS, "out", "rank", "broadcast")
 
+# What a model holds as a constant, unless an `Input` says otherwise.
+_USUAL_CONSTANTS = (
+    *("weights", "recurrent_weights", "peephole", "projection", "bias", "slope"),
+    *("scale", "scales", "zero_points", "mean", "variance", "gamma", "beta"),
+)
 _NAME = re.compile(r"[a-z][a-z0-9_]*")
 
 
@@ -34,8 +39,11 @@ class Input:
     moves: bool = False  # whether NHWC puts its axis 1 last
     dtype: str | Callable[..., str] | None = None
     channel_axis: int = 0  # the axis that a per-channel scale runs along
+    constant: bool | None = None  # whether a model holds it as a constant; by default weights, bias and the like
 
     def __post_init__(self) -> None:
+        if self.constant is None:
+            object.__setattr__(self, "constant", self.name in _USUAL_CONSTANTS)
         is_function = callable(self.dtype) and not isinstance(self.dtype, type)
         if self.dtype not in (None, "same") and not is_function:
             object.__setattr__(self, "dtype", find_dtype(self.dtype).name)

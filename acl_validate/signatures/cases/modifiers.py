@@ -5,6 +5,7 @@ import re
 from acl_validate.core.case import MODIFIERS, Case
 from acl_validate.core.errors import InvalidCase, require, unknown
 from acl_validate.signatures.cases.views import views_of
+from acl_validate.signatures.registry import find_signature
 
 _PATTERN = re.compile(r"[a-z][a-z0-9_]*")
 _MOST_CALLS = 100_000
@@ -12,6 +13,7 @@ _MOST_CALLS = 100_000
 _ARGUMENTS = {
     "strided": (r"(\.\w+)*", "+strided, +strided.VIEW or +strided.VIEW.INPUT"),
     "in_place": (r"\.\w+", "+in_place.INPUT, such as +in_place.x"),
+    "constant": (r"\.\w+", "+constant.INPUT, such as +constant.y"),
     "repeat": (r"\.[1-9][0-9]{0,8}", "+repeat.COUNT, such as +repeat.100"),
 }
 # These have a value where an input has no elements: a sum of nothing is 0, and a product of nothing is 1.
@@ -43,7 +45,20 @@ def check_modifiers(case: Case) -> None:
         require("strided" not in case.modifiers, "with +in_place, name the views: +strided.VIEW")
     if "empty" in case.modifiers and not case.invalid:
         _check_empty(case)
+    for (name,) in case.arguments("constant"):
+        if name not in case.inputs:
+            raise InvalidCase(unknown("input", name, case.inputs))
     views_of(case)
+
+
+def constant_inputs(case: Case) -> list[str]:
+    """The inputs that a runtime gets as part of its model. +fed makes none so, and +constant.INPUT one more."""
+    inputs = find_signature(case.op).inputs
+    usual = [] if "fed" in case.modifiers else [name for name in case.inputs if inputs[name].constant]
+    if len(usual) == len(case.inputs):
+        usual = usual[1:]  # a model of constants alone would be worked out as it loads, and no kernel would run
+    added = [name for (name,) in case.arguments("constant")]
+    return [name for name in case.inputs if name in usual or name in added]
 
 
 def calls_of(case: Case) -> int:

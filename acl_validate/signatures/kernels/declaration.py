@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -22,7 +22,7 @@ NAN_RULES = ("either", "propagate", "ignore", "unchecked")
 
 _ENUMERATED: dict[str, tuple[str | None, ...]] = {
     "nan": NAN_RULES,
-    "input_precision": (None, "tf32"),
+    "input_precision": (None, "tf32", "bfloat16", "int8/32", "int8/256", "int8/row"),
     "algorithm": (None, "winograd", "fft"),
     "requantize": ("float", "fixed_point"),
     "compute": (None, "float32", "float64"),
@@ -56,6 +56,7 @@ class Declaration:
     in_place: Sequence[str] = ()  # the inputs that may be the same memory as `out`
     empty: bool = False
     deterministic: bool = False
+    constants: bool = False  # whether it matters which inputs are constants of a model
 
     def __post_init__(self) -> None:
         """Check everything, and bring names and values to one form."""
@@ -85,6 +86,18 @@ class Declaration:
     @cached_property
     def signature(self) -> Signature:
         return find_signature(self.op)
+
+    def amended(self, options: Mapping[str, Any]) -> Self | None:
+        """With other options. `only` adds limits and `dtypes` narrows the types; None if no type is left."""
+        changes = dict(options)
+        if "dtypes" in options:
+            wanted = {find_dtype(dtype).name for dtype in _listed(options["dtypes"])}
+            changes["dtypes"] = [dtype for dtype in self.dtypes if dtype in wanted]
+            if not changes["dtypes"]:
+                return None
+        if isinstance(options.get("only"), Mapping):
+            changes["only"] = {**self.only, **options["only"]}
+        return replace(self, **changes)
 
     def _checked_only(self) -> dict[str, list[Any]]:
         if not isinstance(self.only, Mapping):
@@ -124,7 +137,7 @@ class Declaration:
             value = getattr(self, option)
             if type(value) not in (int, float) or not 0 <= value < math.inf:
                 raise UsageError(f"`{option}` must be a number that is not negative, not {value!r}")
-        for option in ("strided", "flush", "empty", "deterministic"):
+        for option in ("strided", "flush", "empty", "deterministic", "constants"):
             if not isinstance(getattr(self, option), bool):
                 raise UsageError(f"`{option}` must be true or false")
         if self.accumulate is not None and DTYPES[self.accumulate].kind not in ("float", "int"):

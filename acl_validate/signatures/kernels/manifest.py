@@ -20,6 +20,8 @@ class Manifest:
     kernels: tuple[Declaration, ...]
     footprint: Mapping[str, Any] = field(default_factory=dict, compare=False)
     """The files that a Python backend loaded, from this package's own child process. Never stored."""
+    settings: Mapping[str, str] = field(default_factory=dict)
+    """How the runtime is set up: its optimisations, delegate or provider."""
 
     @cached_property
     def by_op(self) -> Mapping[str, list[int]]:
@@ -38,7 +40,8 @@ class Manifest:
 
     def to_json(self) -> dict[str, Any]:
         kernels = [kernel.to_json() for kernel in self.kernels]
-        return {"name": self.name, "version": self.version, "target": self.target, "nan": self.nan, "kernels": kernels}
+        about = {"name": self.name, "version": self.version, "target": self.target, "nan": self.nan, "kernels": kernels}
+        return about | ({"settings": dict(self.settings)} if self.settings else {})
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> Self:
@@ -56,9 +59,11 @@ class Manifest:
                 kernels.append(kernel)
         except UsageError as error:
             raise UsageError(f"backend {name!r}: {error}") from None
-        return cls(
-            name, None if version is None else str(version), target, nan, tuple(kernels), fields.get("footprint", {})
-        )
+        settings = fields.get("settings", {})
+        if not isinstance(settings, dict) or not all(isinstance(value, str) for value in settings.values()):
+            raise UsageError(f"backend {name!r}: `settings` must map names to text")
+        version = None if version is None else str(version)
+        return cls(name, version, target, nan, tuple(kernels), fields.get("footprint", {}), settings)
 
 
 def check_distinct(kernel: Declaration, others: Iterable[Declaration]) -> None:
