@@ -51,6 +51,8 @@ class Expected:
     """For a quantised sum, the real value of one unit of the accumulator. It limits the fixed-point slack."""
     rows: Rows | None = None
     """Which outputs share their errors, for the gain check. By default none do."""
+    shared: float = 0.0
+    """Without `rows`: a relative error, beyond the usual, that most elements may have alike."""
 
     def without(self, unchecked: Array) -> "Expected":
         """The same, with more elements left unchecked."""

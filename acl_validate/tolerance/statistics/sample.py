@@ -36,7 +36,7 @@ def elements(output: Output, expected: Expected) -> Sample:
         usable &= ~output.part(expected.unchecked, where)
     # Equal values most likely come from equal inputs, whose errors are the same and so count once.
     distinct = np.unique(value[usable], return_index=True)[1]
-    return Sample(got[usable][distinct, None], value[usable][distinct, None], np.zeros(len(distinct)))
+    return Sample(got[usable][distinct, None], value[usable][distinct, None], np.full(len(distinct), expected.shared))
 
 
 def rows(output: Output, expected: Expected, layout: Rows) -> Sample:
