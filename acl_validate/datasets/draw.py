@@ -7,8 +7,9 @@ covered evenly and larger combinations at random. The fuzzer calls the same func
 
 import math
 import random
-from collections.abc import Hashable, Sequence
-from typing import Any, Literal, TypeAlias, TypeVar
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
 
 from acl_validate.core.dtypes import DTYPES
 from acl_validate.core.errors import InvalidCase
@@ -25,6 +26,18 @@ BLOCKS = (63, 64, 65, 67, 127, 128, 129, 131, 255, 257, 261)  # around tile and 
 LONG = (511, 513, 1023, 1025, 1031, 2049, 4096, 4099)
 
 _BUDGET = {"precommit": 6000, "nightly": 40000, "wild": 60000}
+_LISTED = Choice | Flag
+_TALLY_BITS = 40
+_ONE_TALLY = (1 << _TALLY_BITS) - 1
+
+
+class _Factor(NamedTuple):
+    """One named choice."""
+
+    first: int  # the number of its first option
+    met: defaultdict[int, int]
+    """For an option of another factor, how often each of its own has met it. Those tallies lie side by side in one
+    integer, so that one addition sums them all: drawing spends more time here than anywhere else."""
 
 
 class Draw:
@@ -37,11 +50,13 @@ class Draw:
         self.axes = 2  # the length of per-axis attributes; `rank` sets it
         # Of Python's generator only random() is promised to stay the same between versions.
         self._random = random.Random(seed).random
-        self._met: dict[Hashable, dict[Hashable, list[int]]] = {}
-        self._made: list[dict[Hashable, list[int]]] = []
+        self._factors: dict[tuple[str, int], _Factor] = {}
+        self._options = 1  # of all factors so far. Each has a number, and 0 is for a choice that every row makes.
+        self._made: list[int] = []  # the options that this row has chosen
+        self._usable_axes: dict[int, bool] = {}
 
     def start_row(self) -> None:
-        self._made = [self._met.setdefault(None, {})]
+        self._made = [0]
 
     def pick(self, name: str, options: Sequence[T]) -> T:
         """One of the options, as a factor of the design. Repeat an option to make it likelier."""
@@ -52,14 +67,24 @@ class Draw:
             return options[0]
         if self.reach == "wild":
             return self.any(options)
-        key, chance = (name, count), self._random
-        tallies = [made.get(key) or made.setdefault(key, [0] * count) for made in self._made]
-        scores = [sum(met) + 2 * chance() for met in zip(*tallies)]
-        index = scores.index(min(scores))
-        for tally in tallies:
-            tally[index] += 1
-        self._made.append(self._met.setdefault((key, index), {}))
+        first, met = self._factors.get((name, count)) or self._new_factor(name, count)
+        tallies, chance = sum(map(met.__getitem__, self._made)), self._random
+        index, least = 0, math.inf
+        for option in range(count):
+            score = (tallies & _ONE_TALLY) + 2 * chance()
+            if score < least:
+                index, least = option, score
+            tallies >>= _TALLY_BITS
+        once = 1 << _TALLY_BITS * index
+        for made in self._made:
+            met[made] += once
+        self._made.append(first + index)
         return options[index]
+
+    def _new_factor(self, name: str, count: int) -> _Factor:
+        factor = self._factors[name, count] = _Factor(self._options, defaultdict(int))
+        self._options += count
+        return factor
 
     def any(self, options: Sequence[T]) -> T:
         """One of the options at random: cheaper than `pick`, for details that need no covering."""
@@ -88,7 +113,7 @@ class Draw:
         For a choice or a flag, `options` defaults to all its values, and also narrows the kernel's list.
         """
         kind, declared = self.kernel.signature.all_attributes[name], self.declared(name)
-        if isinstance(kind, Choice | Flag):
+        if isinstance(kind, _LISTED):
             every = kind.values if isinstance(kind, Choice) else (False, True)
             usable = [value for value in options or every if declared is None or value in declared]
             # An attribute that means nothing in some rows keeps its default there, whatever the kernel lists.
@@ -117,8 +142,10 @@ class Draw:
         return rank
 
     def takes_rank(self, rank: int, axes: int | None = None) -> bool:
-        declared = self.kernel.allowed(max(rank - 2, 0) if axes is None else axes)
-        return rank in self.kernel.only.get("rank", (rank,)) and all(declared.values())
+        axes = max(rank - 2, 0) if axes is None else axes
+        if axes not in self._usable_axes:
+            self._usable_axes[axes] = all(self.kernel.allowed(axes).values())
+        return self._usable_axes[axes] and rank in self.kernel.only.get("rank", (rank,))
 
     def has(self, optional_input: str) -> bool:
         return optional_input in self.kernel.takes and self.pick(f"has {optional_input}", (True, False))

@@ -64,7 +64,9 @@ def find_problems(parts: Sequence[Part], *, lone_shard: bool) -> list[str]:
                 f"{counted(total - len(present) - _MOST_NAMED, 'more shard is', 'more shards are')} missing"
             )
     for part in parts:
-        if part.found < part.header.planned:
+        if part.header.planned is None:
+            problems.append(f"{part.name} is unfinished: it ends after {counted(part.found, 'case')}")
+        elif part.found < part.header.planned:
             problems.append(f"{part.name} is unfinished: {part.found:,} of {counted(part.header.planned, 'case')}")
     return problems
 
