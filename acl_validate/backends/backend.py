@@ -1,5 +1,6 @@
 """The plug-in API."""
 
+import importlib.util
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields
@@ -20,6 +21,7 @@ _DECLARABLE = {option.name for option in fields(Declaration)} - {"op", "name", "
 class Kernel(NamedTuple):
     declaration: Declaration
     function: Callable[..., Any]
+    device: Any = None  # the torch device of its tensors; None if it takes NumPy arrays
 
     def amended(self, options: Mapping[str, Any]) -> "Kernel | None":
         declaration = self.declaration.amended(options)
@@ -68,8 +70,12 @@ class Backend:
         empty: bool = False,
         deterministic: bool = False,
         constants: bool = False,
+        arrays: str = "numpy",
     ) -> Callable[[Function], Function]:
-        """Register a function as a kernel of `op`. Its parameters' names declare what it can do."""
+        """Register a function as a kernel of `op`. Its parameters' names declare what it can do.
+
+        With `arrays="torch"` it takes and returns torch tensors, on the device that the backend's `target` names.
+        """
 
         def register(function: Function) -> Function:
             try:
@@ -97,9 +103,10 @@ class Backend:
                     constants=constants,
                 )
                 check_distinct(declaration, (kernel.declaration for kernel in self._kernels))
+                device = self._device_for(arrays)
             except UsageError as error:
                 raise UsageError(f"backend {self.name!r}: {error}") from None
-            self._kernels.append(Kernel(declaration, function))
+            self._kernels.append(Kernel(declaration, function, device))
             self._note_module()
             return function
 
@@ -126,6 +133,19 @@ class Backend:
         self._kernels = [item for item in changed if item is not None]
         self._note_module()
 
+    def _device_for(self, arrays: str) -> Any:
+        if arrays not in ("numpy", "torch"):
+            raise UsageError(unknown("arrays", arrays, ("numpy", "torch")))
+        if arrays == "numpy":
+            return None
+        require_torch('arrays="torch"')
+        from acl_validate.backends.tensors import usable_device
+
+        try:
+            return usable_device(self.target)
+        except UsageError as error:
+            raise UsageError(f'with arrays="torch" the backend\'s `target` is a torch device, but {error}') from None
+
     def _note_module(self) -> None:
         module = module_being_run()
         if not any(module is known for known in self._modules):
@@ -138,6 +158,11 @@ class Backend:
 
     def __repr__(self) -> str:
         return f"Backend({self.name!r})"
+
+
+def require_torch(feature: str) -> None:
+    if importlib.util.find_spec("torch") is None:
+        raise UsageError(f"{feature} needs torch: pip install 'acl-validate[torch]'")
 
 
 def _parameter_names(op: str, function: Callable[..., Any]) -> list[str]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from acl_validate.core.dtypes import Array
 
-_GUARD = 256
+GUARD = 256  # bytes
 _ALIGNMENT = 64
 _FILL = b"\xff"  # NaN in every float type, so a value read from a guard band spoils the result
 
@@ -32,10 +32,13 @@ class Guarded:
         if strides is not None:
             room = max(room, 1 + sum(stride * (length - 1) for stride, length in zip(strides, shape)))
             strides = [stride * dtype.itemsize for stride in strides]
-        self._bytes = bytearray(fill) * ((offset + room) * dtype.itemsize + 2 * _GUARD + _ALIGNMENT)
-        address = np.frombuffer(self._bytes, np.uint8).ctypes.data
-        self._start = _GUARD + -address % _ALIGNMENT + offset * dtype.itemsize
+        self._bytes = bytearray(fill) * ((offset + room) * dtype.itemsize + 2 * GUARD + _ALIGNMENT)
+        every_byte = np.frombuffer(self._bytes, np.uint8)
+        aligned = -every_byte.ctypes.data % _ALIGNMENT
+        self._start = aligned + GUARD + offset * dtype.itemsize
         self._end = self._start + room * dtype.itemsize
+        self.offset = offset
+        self.memory: Array = every_byte[aligned : self._end + GUARD]  # from one guard to the other
         self.array: Array = np.ndarray(shape, dtype, self._bytes, self._start, strides)
         self._before = b""
 

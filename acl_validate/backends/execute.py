@@ -1,7 +1,8 @@
 """Answering one `run` request with a Python kernel."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from contextlib import AbstractContextManager, nullcontext
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
@@ -11,27 +12,65 @@ from acl_validate.backends.threads import set_constants, set_thread_count
 from acl_validate.core.dtypes import DTYPES, Array, storage_name
 from acl_validate.core.errors import Unsupported, describe
 
+if TYPE_CHECKING:
+    from acl_validate.backends.tensors import Tensors
+
 Answer: TypeAlias = tuple[dict[str, Any], Sequence[Array]]
 
 _FOLLOWED = ("strides", "offset", "in_place", "threads")
 
 
+class _NumPyArrays:
+    """How a kernel gets its arrays and gives its results. `tensors.Tensors` is the same for `arrays="torch"`."""
+
+    result_types = (tuple,)
+
+    def lend(self, buffer: Guarded) -> Array:
+        return buffer.array
+
+    def calling(self, threads: int | None) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def wanted(self, outputs: Sequence[Mapping[str, Any]]) -> str:
+        return "a NumPy array" if len(outputs) == 1 else f"a tuple of {len(outputs)} NumPy arrays"
+
+    def objection(self, item: object) -> str | None:
+        """What a result is, if it cannot be taken."""
+        if isinstance(item, np.ndarray | np.generic):
+            return None
+        if type(item).__module__ == "torch":
+            return 'a torch tensor (for those, declare arrays="torch")'
+        return "None" if item is None else f"a {type(item).__name__}"
+
+    def take(self, item: Any) -> Array:
+        return np.asarray(item)
+
+
+def _arrays_for(kernel: Kernel) -> "_NumPyArrays | Tensors":
+    if kernel.device is None:
+        return _NumPyArrays()
+    from acl_validate.backends.tensors import Tensors
+
+    return Tensors(kernel.device)
+
+
 def execute(kernel: Kernel, request: Mapping[str, Any], inputs: Sequence[Array]) -> Answer:
-    takes = kernel.declaration.takes
+    takes, arrays = kernel.declaration.takes, _arrays_for(kernel)
     given = {"dtype": request["dtype"], "layout": request["layout"], "threads": request.get("threads", 1)}
     set_thread_count(given["threads"])
     set_constants(request.get("constants", ()))
     given.update((name, _attribute(value)) for name, value in request["attrs"].items())
     buffers = {item["name"]: _input(item, values) for item, values in zip(request["inputs"], inputs)}
-    given.update((name, buffer.array) for name, buffer in buffers.items())
-    outs = []
-    if "out" in takes:
-        outs = [buffers.pop(item["in_place"]) if "in_place" in item else _output(item) for item in request["outputs"]]
-        given["out"] = outs[0].array if len(outs) == 1 else tuple(out.array for out in outs)
+    wanted_outs = request["outputs"] if "out" in takes else ()
+    outs = [buffers[item["in_place"]] if "in_place" in item else _output(item) for item in wanted_outs]
 
     try:
-        with np.errstate(all="ignore"):
+        lent = {buffer: arrays.lend(buffer) for buffer in dict.fromkeys((*buffers.values(), *outs))}
+        given.update((name, lent[buffer]) for name, buffer in buffers.items())
+        given["out"] = lent[outs[0]] if len(outs) == 1 else tuple(lent[out] for out in outs)
+        with np.errstate(all="ignore"), arrays.calling(request.get("threads")):
             returned = kernel.function(**{name: given.get(name) for name in takes})
+        answer = _result([out.array for out in outs], request) if outs else _returned(returned, arrays, request)
     except Unsupported as refusal:
         return {"type": "unsupported", "message": str(refusal)}, ()
     except KeyboardInterrupt:
@@ -43,11 +82,11 @@ def execute(kernel: Kernel, request: Mapping[str, Any], inputs: Sequence[Array])
         if where := out.trespass():
             return {"type": "memory", "message": f"wrote outside the output, {where}"}, ()
     for name, buffer in buffers.items():
-        if buffer.changed():
+        if buffer not in outs and buffer.changed():
             where = buffer.trespass()
             message = f"wrote outside input {name}, {where}" if where else f"modified its input {name}"
             return {"type": "memory", "message": message}, ()
-    return _result(tuple(out.array for out in outs) if outs else returned, request["outputs"])
+    return answer
 
 
 def _input(item: Mapping[str, Any], values: Array) -> Guarded:
@@ -69,14 +108,17 @@ def _attribute(value: Any) -> Any:
     return float(value) if value in ("inf", "-inf") else value
 
 
-def _result(returned: object, wanted: Sequence[Mapping[str, Any]]) -> Answer:
-    items = returned if isinstance(returned, tuple) else (returned,)
+def _returned(returned: Any, arrays: "_NumPyArrays | Tensors", request: Mapping[str, Any]) -> Answer:
+    items = returned if isinstance(returned, arrays.result_types) else (returned,)
     for item in items:
-        if not isinstance(item, np.ndarray | np.generic):
-            what = "None" if item is None else f"a {type(item).__name__}"
-            should = "a NumPy array" if len(wanted) == 1 else f"a tuple of {len(wanted)} NumPy arrays"
+        if what := arrays.objection(item):
+            should = arrays.wanted(request["outputs"])
             return {"type": "malformed", "message": f"the kernel returned {what}, not {should}"}, ()
-    arrays = [np.asarray(item) for item in items]
+    return _result([arrays.take(item) for item in items], request)
+
+
+def _result(arrays: Sequence[Array], request: Mapping[str, Any]) -> Answer:
+    wanted = request["outputs"]
     outputs = [{"dtype": storage_name(a.dtype), "shape": list(a.shape)} for a in arrays]
     fits = len(arrays) == len(wanted) and all(
         array.dtype == DTYPES[item["dtype"]].storage and array.shape == tuple(item["shape"])

@@ -3,29 +3,35 @@
 import math
 
 import torch
+from torch import Tensor
 from torch.nn import functional
 
-from acl_validate.backends.torch.adapter import array, declare, tensor
-from acl_validate.core.dtypes import FLOATS, Array
+from acl_validate.backends.torch.table import implements
+from acl_validate.core.dtypes import FLOATS
 from acl_validate.core.errors import Unsupported
 
 
-@declare("prelu", dtypes=FLOATS, strided=True)
-def prelu(x: Array, slope: Array) -> Array:
+@implements("prelu", dtypes=FLOATS, strided=True)
+def prelu(x: Tensor, slope: Tensor) -> Tensor:
     """torch's slopes run along axis 1, so the axes that they span are moved there as one."""
-    given, sizes = tensor(x), (1,) * (x.ndim - slope.ndim) + slope.shape
+    sizes = (1,) * (x.ndim - slope.ndim) + tuple(slope.shape)
     spanned = [axis for axis, size in enumerate(sizes) if size > 1]
     if not spanned:
-        return array(functional.prelu(given, tensor(slope).reshape(1)))
+        return functional.prelu(x, slope.reshape(1))
     first, end = spanned[0], spanned[-1] + 1
-    if sizes[first:end] != x.shape[first:end]:
+    if sizes[first:end] != tuple(x.shape[first:end]):
         raise Unsupported("torch's slopes run along one axis, or several that are adjacent")
-    grouped = given.reshape(math.prod(x.shape[:first]), slope.size, -1)
-    return array(functional.prelu(grouped, tensor(slope).reshape(-1)).reshape(x.shape))
+    grouped = x.reshape(math.prod(x.shape[:first]), slope.numel(), -1)
+    return functional.prelu(grouped, slope.reshape(-1)).reshape(x.shape)
 
 
-@declare("pow", dtypes=FLOATS, strided=True)
-def power(x: Array, y: Array) -> Array:
+@implements("pow", dtypes=FLOATS, strided=True, needs=["eager"])
+def power(x: Tensor, y: Tensor) -> Tensor:
     """A scalar exponent goes in as a number, which is how models give it and what has the fast paths."""
-    exponent = tensor(y)
-    return array(torch.pow(tensor(x), exponent if y.ndim else exponent.item()))
+    return torch.pow(x, y if y.ndim else y.item())
+
+
+@implements("pow", dtypes=FLOATS, strided=True, needs=["compiled"])
+def traced_power(x: Tensor, y: Tensor) -> Tensor:
+    """A tracer would take the first call's number for a constant."""
+    return torch.pow(x, y)

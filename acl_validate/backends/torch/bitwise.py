@@ -1,20 +1,21 @@
 """Logic on bits."""
 
 import torch
+from torch import Tensor
 
-from acl_validate.backends.torch.adapter import array, declare, tensor
-from acl_validate.core.dtypes import INTEGERS, SIGNED, Array
+from acl_validate.backends.torch.table import implements
+from acl_validate.core.dtypes import INTEGERS, SIGNED
 
 
-@declare("bitwise_not", dtypes=(*SIGNED, "uint8"), strided=True)
-def bitwise_not(x: Array) -> Array:
-    return array(torch.bitwise_not(tensor(x)))
+@implements("bitwise_not", dtypes=(*SIGNED, "uint8"), strided=True)
+def bitwise_not(x: Tensor) -> Tensor:
+    return torch.bitwise_not(x)
 
 
 def _define(op: str) -> None:
-    @declare(op, dtypes=INTEGERS, strided=True)
-    def kernel(x: Array, y: Array) -> Array:
-        return array(getattr(torch, op)(tensor(x), tensor(y)))
+    @implements(op, dtypes=INTEGERS, strided=True)
+    def kernel(x: Tensor, y: Tensor) -> Tensor:
+        return getattr(torch, op)(x, y)
 
 
 for _op in ("bitwise_and", "bitwise_or", "bitwise_xor"):

@@ -3,37 +3,38 @@
 from typing import Any
 
 import torch
+from torch import Tensor
 
-from acl_validate.backends.torch.adapter import CODES, NUMBERS, array, declare, quantized, tensor
+from acl_validate.backends.torch.arguments import quantized
 from acl_validate.backends.torch.fused import activate
-from acl_validate.core.dtypes import Array
+from acl_validate.backends.torch.table import CODES, NUMBERS, implements
 
 
 def _define(op: str) -> None:
-    @declare(op, dtypes=NUMBERS, strided=True)
-    def kernel(x: Array, y: Array, activation: str, activation_args: tuple[float, ...]) -> Array:
-        return array(activate(getattr(torch, op)(tensor(x), tensor(y)), activation, activation_args))
+    @implements(op, dtypes=NUMBERS, strided=True)
+    def kernel(x: Tensor, y: Tensor, activation: str, activation_args: tuple[float, ...]) -> Tensor:
+        return activate(getattr(torch, op)(x, y), activation, activation_args)
 
 
-@declare("div", dtypes=NUMBERS, strided=True)
-def div(x: Array, y: Array, activation: str, activation_args: tuple[float, ...], division: str) -> Array:
-    quotient = torch.div(tensor(x), tensor(y), rounding_mode=division if x.dtype.kind in "iu" else None)
-    return array(activate(quotient, activation, activation_args))
+@implements("div", dtypes=NUMBERS, strided=True)
+def div(x: Tensor, y: Tensor, activation: str, activation_args: tuple[float, ...], division: str) -> Tensor:
+    quotient = torch.div(x, y, rounding_mode=None if x.is_floating_point() else division)
+    return activate(quotient, activation, activation_args)
 
 
-@declare("mul", dtypes=["uint16", "uint32", "uint64"], strided=True)
-def wide_unsigned_mul(x: Array, y: Array) -> Array:
+@implements("mul", dtypes=["uint16", "uint32", "uint64"], strided=True)
+def wide_unsigned_mul(x: Tensor, y: Tensor) -> Tensor:
     """The only arithmetic that torch has in these types."""
-    return array(tensor(x) * tensor(y))
+    return x * y
 
 
 def _define_quantized(op: str) -> None:
     only = {"activation": ["none", "relu"]}
 
-    @declare(op, dtypes=CODES, only=only, strided=True)
+    @implements(op, dtypes=CODES, only=only, strided=True)
     def kernel(
-        x: Array,
-        y: Array,
+        x: Tensor,
+        y: Tensor,
         activation: str,
         x_scale: float,
         x_zero_point: int,
@@ -41,10 +42,10 @@ def _define_quantized(op: str) -> None:
         y_zero_point: int,
         out_scale: float,
         out_zero_point: int,
-    ) -> Array:
+    ) -> Tensor:
         function: Any = getattr(torch.ops.quantized, op if activation == "none" else f"{op}_relu")
         operands = quantized(x, x_scale, x_zero_point), quantized(y, y_scale, y_zero_point)
-        return array(function(*operands, out_scale, out_zero_point))
+        return function(*operands, out_scale, out_zero_point)
 
 
 for _op in ("add", "sub", "mul", "maximum", "minimum"):

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
+from torch import Tensor
 from torch.nn import functional
 
 _ACTIVATIONS: dict[str, Callable[..., Any]] = {
@@ -28,6 +29,6 @@ _ACTIVATIONS: dict[str, Callable[..., Any]] = {
 }
 
 
-def activate(x: Any, activation: str, arguments: tuple[float, ...]) -> Any:
+def activate(x: Tensor, activation: str, arguments: tuple[float, ...]) -> Tensor:
     # A float limit would turn an integer tensor into floats.
     return _ACTIVATIONS[activation](x, *(arguments if x.is_floating_point() else map(int, arguments)))

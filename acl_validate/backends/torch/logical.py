@@ -1,24 +1,22 @@
 """Logic."""
 
 import torch
+from torch import Tensor
 
-from acl_validate.backends.torch.adapter import array, declare, tensor
-from acl_validate.core.dtypes import Array
+from acl_validate.backends.torch.table import implements
 
 _DTYPES = ("bool", "uint8")
 
 
-@declare("logical_not", dtypes=_DTYPES, strided=True)
-def logical_not(x: Array) -> Array:
-    given = tensor(x)
-    return array(torch.logical_not(given, out=given.new_empty(0)))  # `out` sets the result's type
+@implements("logical_not", dtypes=_DTYPES, strided=True)
+def logical_not(x: Tensor) -> Tensor:
+    return torch.logical_not(x).to(x.dtype)
 
 
 def _define(op: str) -> None:
-    @declare(op, dtypes=_DTYPES, strided=True)
-    def kernel(x: Array, y: Array) -> Array:
-        left = tensor(x)
-        return array(getattr(torch, op)(left, tensor(y), out=left.new_empty(0)))
+    @implements(op, dtypes=_DTYPES, strided=True)
+    def kernel(x: Tensor, y: Tensor) -> Tensor:
+        return getattr(torch, op)(x, y).to(x.dtype)
 
 
 for _op in ("logical_and", "logical_or", "logical_xor"):

@@ -4,75 +4,83 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import numpy as np
 import torch
+from torch import Tensor
 from torch.nn import functional
 from torch.nn.utils import fusion
 
-from acl_validate.backends.torch.adapter import array, declare, on_cuda, quantized, tensor
+from acl_validate.backends.torch.arguments import quantized
 from acl_validate.backends.torch.convolution import quantized_layer, quantized_parameters
 from acl_validate.backends.torch.fused import activate
-from acl_validate.core.dtypes import FLOAT8S, FLOATS, Array
+from acl_validate.backends.torch.table import implements
+from acl_validate.core.dtypes import FLOAT8S, FLOATS
 from acl_validate.core.errors import Unsupported
 from acl_validate.core.shapes import LAYOUTS
 
-_kernel = partial(declare, dtypes=FLOATS, strided=True)
+_kernel = partial(implements, dtypes=FLOATS, strided=True)
 
 
-@_kernel("matmul")
-def matmul(a: Array, b: Array) -> Array:
-    return array(tensor(a) @ tensor(b))
+@_kernel("matmul", uses=["cublas"])
+def matmul(a: Tensor, b: Tensor) -> Tensor:
+    return a @ b
 
 
-def _product(function: Callable[[Any, Any], Any], a: Array, b: Array) -> Array:
+def _in_whole_tiles(matrix: Tensor) -> Tensor:
+    rows, columns = matrix.shape
+    return functional.pad(matrix.view(torch.int8), (0, -columns % 32, 0, -rows % 32)).view(matrix.dtype)
+
+
+def _product(function: Callable[[Tensor, Tensor], Tensor], a: Tensor, b: Tensor) -> Tensor:
     """CUDA takes only whole tiles of 8-bit values, so there the matrices are padded with zeros, as its users do."""
     if b.ndim != 2:
         raise Unsupported("this product takes two matrices")
-    left, right = (np.pad(m, [(0, -size % 32) for size in m.shape]) if on_cuda() else m for m in (a, b))
-    return array(function(tensor(left), tensor(right))[: len(a), : b.shape[1]])
+    if not a.is_cuda:
+        return function(a, b)
+    return function(_in_whole_tiles(a), _in_whole_tiles(b))[: len(a), : b.shape[1]]
 
 
 # cuBLAS multiplies no two float8_e5m2 matrices. Hopper's tensor cores keep about 14 bits of a float8 sum (measured in
 # the DeepSeek-V3 report, arXiv 2412.19437, section 3.3.2), and float16 is the nearest type that keeps no more.
-_FLOAT8: dict[str, Any] = {"dtypes": FLOAT8S[:1], "accumulate": "float16"} if on_cuda() else {"dtypes": FLOAT8S}
+_FLOAT8_ON_CUDA = {"dtypes": FLOAT8S[:1], "accumulate": "float16"}
 
 
-@declare("matmul", name="_scaled_mm", only={"rank": [2]}, **_FLOAT8)
-def scaled_matmul(a: Array, b: Array, out_dtype: str, dtype: str) -> Array:
-    one, result = tensor(np.ones((), np.float32)), getattr(torch, dtype if out_dtype == "same" else out_dtype)
+@implements("matmul", name="_scaled_mm", only={"rank": [2]}, dtypes=FLOAT8S, cuda=_FLOAT8_ON_CUDA)
+def scaled_matmul(a: Tensor, b: Tensor, out_dtype: str, dtype: str) -> Tensor:
+    one = torch.ones((), dtype=torch.float32, device=a.device)
+    result = getattr(torch, dtype if out_dtype == "same" else out_dtype)
     return _product(lambda p, q: torch._scaled_mm(p, q.T.contiguous().T, one, one, out_dtype=result), a, b)
 
 
-@_kernel("gemm")
+@_kernel("gemm", uses=["cublas"])
 def gemm(
-    a: Array,
-    b: Array,
-    c: Array | None,
+    a: Tensor,
+    b: Tensor,
+    c: Tensor | None,
     alpha: float,
     beta: float,
     transpose_a: bool,
     transpose_b: bool,
     activation: str,
     activation_args: tuple[float, ...],
-) -> Array:
-    left, right = tensor(a.T if transpose_a else a), tensor(b.T if transpose_b else b)
-    y = torch.addmm(left.new_zeros(()) if c is None else tensor(c), left, right, alpha=alpha, beta=beta)
-    return array(activate(y, activation, activation_args))
+) -> Tensor:
+    left, right = a.T if transpose_a else a, b.T if transpose_b else b
+    y = torch.addmm(left.new_zeros(()) if c is None else c, left, right, alpha=alpha, beta=beta)
+    return activate(y, activation, activation_args)
 
 
-@_kernel("fully_connected")
+@_kernel("fully_connected", uses=["cublas"])
 def fully_connected(
-    x: Array, weights: Array, bias: Array | None, axis: int, activation: str, activation_args: tuple[float, ...]
-) -> Array:
-    y = functional.linear(tensor(x).flatten(axis), tensor(weights), tensor(bias))
-    return array(activate(y, activation, activation_args))
+    x: Tensor, weights: Tensor, bias: Tensor | None, axis: int, activation: str, activation_args: tuple[float, ...]
+) -> Tensor:
+    y = functional.linear(x.flatten(axis), weights, bias)
+    return activate(y, activation, activation_args)
 
 
 @quantized_layer("fully_connected", (2, 3, 4))
 def quantized_fully_connected(
-    x: Array,
-    weights: Array,
-    bias: Array | None,
+    x: Tensor,
+    weights: Tensor,
+    bias: Tensor | None,
     activation: str,
     weights_dtype: str,
     x_scale: float,
@@ -81,29 +89,27 @@ def quantized_fully_connected(
     weights_zero_point: int,
     out_scale: float,
     out_zero_point: int,
-) -> Array:
+) -> Tensor:
     codes, operators = quantized(x, x_scale, x_zero_point), torch.ops.quantized
     packed = operators.linear_prepack(*quantized_parameters(weights, bias, x_scale, weights_scale, weights_zero_point))
     function = operators.linear_relu if activation == "relu" else operators.linear
-    return array(function(codes, packed, out_scale, out_zero_point))
+    return function(codes, packed, out_scale, out_zero_point)
 
 
-@declare("integer_gemm", name="_int_mm", dtypes=["int8"], only={"rank": [2]})
-def integer_gemm(a: Array, b: Array) -> Array:
+@implements("integer_gemm", name="_int_mm", dtypes=["int8"], only={"rank": [2]})
+def integer_gemm(a: Tensor, b: Tensor) -> Tensor:
     return _product(torch._int_mm, a, b)
 
 
 @_kernel("fold_batch_norm", layouts=LAYOUTS)
 def fold_batch_norm(
-    weights: Array,
-    mean: Array,
-    variance: Array,
-    bias: Array | None,
-    gamma: Array | None,
-    beta: Array | None,
+    weights: Tensor,
+    mean: Tensor,
+    variance: Tensor,
+    bias: Tensor | None,
+    gamma: Tensor | None,
+    beta: Tensor | None,
     epsilon: float,
-    layout: str,
-) -> tuple[Array, Array]:
-    layer, statistics = (tensor(weights, layout), tensor(bias)), (tensor(mean), tensor(variance), epsilon)
-    folded = fusion.fuse_conv_bn_weights(*layer, *statistics, tensor(gamma), tensor(beta))
-    return array(folded[0].detach(), layout), array(folded[1].detach())
+) -> tuple[Tensor, Tensor]:
+    folded_weights, folded_bias = fusion.fuse_conv_bn_weights(weights, bias, mean, variance, epsilon, gamma, beta)
+    return folded_weights, folded_bias

@@ -3,70 +3,67 @@
 from functools import partial
 
 import torch
+from torch import Tensor
 from torch.nn import functional
 
-from acl_validate.backends.torch.adapter import array, declare, tensor
 from acl_validate.backends.torch.fused import activate
-from acl_validate.core.dtypes import FLOATS, Array
+from acl_validate.backends.torch.table import implements
+from acl_validate.core.dtypes import FLOATS
 from acl_validate.core.errors import Unsupported
 from acl_validate.core.shapes import LAYOUTS, Shape
 
-_kernel = partial(declare, dtypes=FLOATS, layouts=LAYOUTS, strided=True)
+_kernel = partial(implements, dtypes=FLOATS, layouts=LAYOUTS, strided=True)
 
 
-def _normalised_shape(x: Array, axis: int, *parameters: Array | None) -> Shape:
+def _normalised_shape(x: Tensor, axis: int, *parameters: Tensor | None) -> Shape:
     if not -x.ndim <= axis < x.ndim or any(p is not None and p.shape != x.shape[axis:] for p in parameters):
         raise Unsupported("torch takes the normalised shape, which scale and bias must have")
-    return x.shape[axis:]
+    return tuple(x.shape[axis:])
 
 
 @_kernel("layer_norm")
-def layer_norm(x: Array, scale: Array | None, bias: Array | None, axis: int, epsilon: float) -> Array:
+def layer_norm(x: Tensor, scale: Tensor | None, bias: Tensor | None, axis: int, epsilon: float) -> Tensor:
     shape = _normalised_shape(x, axis, scale, bias)
-    return array(functional.layer_norm(tensor(x), shape, tensor(scale), tensor(bias), epsilon))
+    return functional.layer_norm(x, shape, scale, bias, epsilon)
 
 
 @_kernel("rms_norm")
-def rms_norm(x: Array, scale: Array | None, axis: int, epsilon: float) -> Array:
-    return array(functional.rms_norm(tensor(x), list(_normalised_shape(x, axis, scale)), tensor(scale), epsilon))
+def rms_norm(x: Tensor, scale: Tensor | None, axis: int, epsilon: float) -> Tensor:
+    return functional.rms_norm(x, list(_normalised_shape(x, axis, scale)), scale, epsilon)
 
 
 @_kernel("batch_norm")
 def batch_norm(
-    x: Array,
-    mean: Array,
-    variance: Array,
-    scale: Array | None,
-    bias: Array | None,
+    x: Tensor,
+    mean: Tensor,
+    variance: Tensor,
+    scale: Tensor | None,
+    bias: Tensor | None,
     epsilon: float,
     activation: str,
     activation_args: tuple[float, ...],
-    layout: str,
-) -> Array:
-    y = functional.batch_norm(
-        tensor(x, layout), tensor(mean), tensor(variance), tensor(scale), tensor(bias), eps=epsilon
-    )
-    return array(activate(y, activation, activation_args), layout)
+) -> Tensor:
+    y = functional.batch_norm(x, mean, variance, scale, bias, eps=epsilon)
+    return activate(y, activation, activation_args)
 
 
 @_kernel("instance_norm")
-def instance_norm(x: Array, scale: Array | None, bias: Array | None, epsilon: float, layout: str) -> Array:
-    given = tensor(x, layout)
-    if given.shape[2:].numel() == 1:
+def instance_norm(x: Tensor, scale: Tensor | None, bias: Tensor | None, epsilon: float) -> Tensor:
+    if x.shape[2:].numel() == 1:
         raise Unsupported("torch needs more than one element in each plane")
-    return array(functional.instance_norm(given, weight=tensor(scale), bias=tensor(bias), eps=epsilon), layout)
+    return functional.instance_norm(x, weight=scale, bias=bias, eps=epsilon)
 
 
 @_kernel("group_norm")
-def group_norm(x: Array, scale: Array | None, bias: Array | None, groups: int, epsilon: float, layout: str) -> Array:
-    return array(torch.group_norm(tensor(x, layout), groups, tensor(scale), tensor(bias), epsilon), layout)
+def group_norm(x: Tensor, scale: Tensor | None, bias: Tensor | None, groups: int, epsilon: float) -> Tensor:
+    return torch.group_norm(x, groups, scale, bias, epsilon)
 
 
 @_kernel("local_response_norm", only={"extra_tap": ["before"]})
-def local_response_norm(x: Array, size: int, alpha: float, beta: float, bias: float, layout: str) -> Array:
-    return array(functional.local_response_norm(tensor(x, layout), size, alpha, beta, bias), layout)
+def local_response_norm(x: Tensor, size: int, alpha: float, beta: float, bias: float) -> Tensor:
+    return functional.local_response_norm(x, size, alpha, beta, bias)
 
 
 @_kernel("l2_normalize", only={"epsilon_mode": ["max_norm"]})
-def l2_normalize(x: Array, axis: int, epsilon: float) -> Array:
-    return array(functional.normalize(tensor(x), dim=axis, eps=epsilon))
+def l2_normalize(x: Tensor, axis: int, epsilon: float) -> Tensor:
+    return functional.normalize(x, dim=axis, eps=epsilon)

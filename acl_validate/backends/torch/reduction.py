@@ -4,13 +4,15 @@ from functools import partial
 from typing import Any
 
 import torch
+from torch import Tensor
 
-from acl_validate.backends.torch.adapter import CODES, NUMBERS, array, declare, tensor, unrescaled
-from acl_validate.core.dtypes import FLOATS, SIGNED, Array
+from acl_validate.backends.torch.arguments import unrescaled
+from acl_validate.backends.torch.table import CODES, NUMBERS, implements
+from acl_validate.core.dtypes import FLOATS, SIGNED
 from acl_validate.core.errors import Unsupported
 from acl_validate.core.shapes import Shape
 
-_kernel = partial(declare, strided=True)
+_kernel = partial(implements, strided=True)
 
 
 def _dims(axes: Shape) -> Shape:
@@ -20,21 +22,20 @@ def _dims(axes: Shape) -> Shape:
 
 
 @_kernel("reduce_sum", dtypes=NUMBERS)
-def reduce_sum(x: Array, axes: Shape, keepdims: bool) -> Array:
-    given = tensor(x)
-    return array(given.sum(_dims(axes), keepdims, dtype=given.dtype))
+def reduce_sum(x: Tensor, axes: Shape, keepdims: bool) -> Tensor:
+    return x.sum(_dims(axes), keepdims, dtype=x.dtype)
 
 
 @_kernel("reduce_mean", dtypes=FLOATS)
-def reduce_mean(x: Array, axes: Shape, keepdims: bool) -> Array:
-    return array(tensor(x).mean(_dims(axes), keepdims))
+def reduce_mean(x: Tensor, axes: Shape, keepdims: bool) -> Tensor:
+    return x.mean(_dims(axes), keepdims)
 
 
-@declare("reduce_mean", name="quantized", dtypes=CODES)
+@implements("reduce_mean", name="quantized", dtypes=CODES)
 def quantized_mean(
-    x: Array, axes: Shape, keepdims: bool, x_scale: float, x_zero_point: int, out_scale: float, out_zero_point: int
-) -> Array:
-    return array(unrescaled(x, (x_scale, x_zero_point), (out_scale, out_zero_point)).mean(_dims(axes), keepdims))
+    x: Tensor, axes: Shape, keepdims: bool, x_scale: float, x_zero_point: int, out_scale: float, out_zero_point: int
+) -> Tensor:
+    return unrescaled(x, (x_scale, x_zero_point), (out_scale, out_zero_point)).mean(_dims(axes), keepdims)
 
 
 # On the CPU, a product of 16-bit floats is rounded to 16 bits at each step (prod_kernel_impl in
@@ -42,21 +43,20 @@ def quantized_mean(
 @_kernel("reduce_prod", name="float16", dtypes=["float16"], accumulate="float16")
 @_kernel("reduce_prod", name="bfloat16", dtypes=["bfloat16"], accumulate="bfloat16")
 @_kernel("reduce_prod", dtypes=("float32", "float64", *SIGNED, "uint8"))
-def reduce_prod(x: Array, axes: Shape, keepdims: bool) -> Array:
+def reduce_prod(x: Tensor, axes: Shape, keepdims: bool) -> Tensor:
     if len(axes) != 1:
         raise Unsupported("torch multiplies along one axis")
-    given = tensor(x)
-    return array(given.prod(axes[0], keepdims, dtype=given.dtype))
+    return x.prod(axes[0], keepdims, dtype=x.dtype)
 
 
 def _define(kind: str, extreme: Any, position: Any) -> None:
     @_kernel(f"reduce_{kind}", dtypes=NUMBERS)
-    def reduce_extreme(x: Array, axes: Shape, keepdims: bool) -> Array:
-        return array(extreme(tensor(x), _dims(axes), keepdims))
+    def reduce_extreme(x: Tensor, axes: Shape, keepdims: bool) -> Tensor:
+        return extreme(x, _dims(axes), keepdims)
 
     @_kernel(f"arg{kind}", dtypes=NUMBERS)
-    def arg_extreme(x: Array, axis: int, keepdims: bool) -> Array:
-        return array(position(tensor(x), axis, keepdims))
+    def arg_extreme(x: Tensor, axis: int, keepdims: bool) -> Tensor:
+        return position(x, axis, keepdims)
 
 
 _define("max", torch.amax, torch.argmax)

@@ -1,23 +1,25 @@
 """Softmax."""
 
 import torch
+from torch import Tensor
 
-from acl_validate.backends.torch.adapter import CODES, array, declare, quantized, tensor
-from acl_validate.core.dtypes import FLOATS, Array
-
-
-@declare("softmax", dtypes=FLOATS, strided=True)
-def softmax(x: Array, axis: int) -> Array:
-    return array(torch.softmax(tensor(x), axis))
+from acl_validate.backends.torch.arguments import quantized
+from acl_validate.backends.torch.table import CODES, implements
+from acl_validate.core.dtypes import FLOATS
 
 
-@declare("log_softmax", dtypes=FLOATS, strided=True)
-def log_softmax(x: Array, axis: int) -> Array:
-    return array(torch.log_softmax(tensor(x), axis))
+@implements("softmax", dtypes=FLOATS, strided=True)
+def softmax(x: Tensor, axis: int) -> Tensor:
+    return torch.softmax(x, axis)
 
 
-@declare("softmax", name="quantized", dtypes=CODES)
+@implements("log_softmax", dtypes=FLOATS, strided=True)
+def log_softmax(x: Tensor, axis: int) -> Tensor:
+    return torch.log_softmax(x, axis)
+
+
+@implements("softmax", name="quantized", dtypes=CODES)
 def quantized_softmax(
-    x: Array, axis: int, x_scale: float, x_zero_point: int, out_scale: float, out_zero_point: int
-) -> Array:
-    return array(torch.ops.quantized.softmax(quantized(x, x_scale, x_zero_point), axis, out_scale, out_zero_point))
+    x: Tensor, axis: int, x_scale: float, x_zero_point: int, out_scale: float, out_zero_point: int
+) -> Tensor:
+    return torch.ops.quantized.softmax(quantized(x, x_scale, x_zero_point), axis, out_scale, out_zero_point)
