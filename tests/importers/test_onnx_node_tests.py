@@ -13,13 +13,15 @@ import onnx
 import pytest
 
 from acl_validate.core.dtypes import widen
-from acl_validate.core.shapes import channels_last
-from acl_validate.fixtures.fixture import find_fixture
-from acl_validate.importers.onnx.nodes import Unmapped, layer_of, rules
-from acl_validate.importers.onnx.protos import node_of, opsets_of, value_of_array
-from acl_validate.tolerance.precision import Precision
+from acl_validate.importers.layers.calls import rounded
+from acl_validate.importers.layers.coverage import IDLE
+from acl_validate.importers.onnx.evaluator import Evaluator
+from acl_validate.importers.onnx.nodes import rules
+from acl_validate.importers.onnx.protos import opsets_of, value_of_array
+from acl_validate.signatures.cases import make_case, row_of
 
 PAGE = Path(__file__).parents[2] / "docs" / "onnx-tests.md"
+COPIES = ("Identity", "Dropout")  # no reference is involved
 COUNTS = "## Counts\n"
 # Tests that map, but whose expected values follow another definition than the mapping's, and what they need instead.
 CHANGED = {"test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True": {"divisor": "kernel"}}
@@ -36,7 +38,7 @@ def node_tests():
     found = defaultdict(list)
     for test in every:
         nodes = test.model.graph.node
-        if len(nodes) == 1 and nodes[0].op_type in rules():
+        if len(nodes) == 1 and nodes[0].op_type in rules() and nodes[0].op_type not in COPIES:
             found[nodes[0].op_type].append(test)
     return found
 
@@ -46,60 +48,26 @@ def _arrays(items, described):
     return {item.name: array for item, array in zip(described, arrays)}
 
 
-def mapped(test):
-    """The node, its layer and case, and the expected value of each of its outputs. Raises Unmapped."""
+def stepped(test):
+    """The node's step, and the expected value of each of its outputs."""
     graph, ((given, wanted),) = test.model.graph, test.data_sets
     inputs, outputs = _arrays(given, graph.input), _arrays(wanted, graph.output)
     (proto,) = graph.node
-    node = node_of(
-        proto, [value_of_array(inputs[name]) if name else None for name in proto.input], opsets_of(test.model)
-    )
-    layer = layer_of(node)
-    layer.attrs.update(CHANGED.get(test.name, {}))
-    return node, layer, layer.case(), [outputs.get(name) for name in proto.output]
 
+    def compute(case, arrays):
+        return rounded(make_case(case.op, row_of(case) | CHANGED.get(test.name, {})), arrays)
 
-def compute(case, inputs):
-    """What the reference gives, as an `Expected` for each output."""
-    with np.errstate(all="ignore"):
-        return find_fixture(case.op).expect(case, inputs, Precision(case.outputs[0].dtype))
-
-
-def stored(case, position, value):
-    """A reference's value as the node would hold it."""
-    tensor = case.outputs[position]
-    if tensor.dtype.kind == "quantized":
-        codes = np.rint(value / case.attrs["out_scale"]) + case.attrs["out_zero_point"]
-        value = np.clip(codes, tensor.dtype.min, tensor.dtype.max)
-    with np.errstate(all="ignore"):
-        value = tensor.dtype.round(value) if tensor.dtype.kind == "float" else value.astype(tensor.dtype.storage)
-    return channels_last(value) if tensor.moved else value
-
-
-def unrolled(node, case, inputs):
-    """The last hidden state of a recurrent node's first direction, from one cell for each time step."""
-    steps = node[0].data.swapaxes(0, 1) if node.get("layout") else node[0].data
-    for x in steps[::-1] if node.get("direction") == "reverse" else steps:
-        state = [item.value for item in compute(case, inputs | {"x": x})]
-        inputs = inputs | dict(zip("hc", state))
-    return inputs["h"]
+    values = [value_of_array(inputs[name], constant=False) if name else None for name in proto.input]
+    step = Evaluator(opsets_of(test.model), Path(), compute).step(proto, values)
+    return step, [outputs.get(name) for name in proto.output]
 
 
 def pairs(test):
-    """Our value and ONNX's, for each output."""
-    node, layer, case, wanted = mapped(test)
-    inputs = {name: layer.inputs[name].data for name in case.inputs}
-    if node.op_type in ("RNN", "LSTM"):
-        return [(unrolled(node, case, inputs), wanted[1][:, 0] if node.get("layout") else wanted[1][0])]
-    ours = [stored(case, position, item.value) for position, item in enumerate(compute(case, inputs))]
-    if node.op_type == "NonMaxSuppression":
-        return [(ours[0][ours[0] >= 0], wanted[0][~wanted[0][:, :2].any(1), 2])]
-    if node.op_type in ("Attention", "RotaryEmbedding") and node[0].rank == 3:
-        ours = [ours[0].swapaxes(1, 2).reshape(*node[0].shape[:2], -1)]
-    if node.op_type == "Gemm":
-        ours = [ours[0].reshape(*wanted[0].shape[:-1], ours[0].shape[1])]
-    assert [value.dtype for value in ours] == [value.dtype for value in wanted[: len(ours)]]
-    return list(zip(ours, wanted))
+    """Our value and ONNX's, for each output. Those after the first may be stand-ins, from ONNX's own code."""
+    step, wanted = stepped(test)
+    found = [(ours.data, theirs) for ours, theirs in zip(step.outputs, wanted) if theirs is not None]
+    assert all(ours.dtype == theirs.dtype for ours, theirs in found)
+    return found[:1] if step.stand_in else found
 
 
 def check(test):
@@ -120,16 +88,14 @@ def outcomes(op_type):
     """The tests that map, and the names of the others by reason."""
     taken, left_out = [], defaultdict(list)
     for test in node_tests()[op_type]:
-        try:
-            mapped(test)
-        except Unmapped as reason:
-            left_out[str(reason)].append(test.name.removeprefix("test_"))
-        else:
+        if (reason := stepped(test)[0].reason) in (None, IDLE):
             taken.append(test)
+        else:
+            left_out[reason].append(test.name.removeprefix("test_"))
     return taken, left_out
 
 
-@pytest.mark.parametrize("op_type", sorted(name for name in rules() if "." not in name))
+@pytest.mark.parametrize("op_type", sorted(name for name in rules() if "." not in name and name not in COPIES))
 def test_the_references_give_onnx_s_expected_values(op_type):
     if not node_tests()[op_type]:
         pytest.skip("this version of onnx has no test of it")
@@ -147,7 +113,10 @@ def test_the_references_give_onnx_s_expected_values(op_type):
 def tables():
     """All of the page from its first table on."""
     found = {op_type: outcomes(op_type) for op_type in sorted(node_tests()) if node_tests()[op_type]}
-    operators = {op_type: sorted({mapped(test)[1].op for test in taken}) for op_type, (taken, _) in found.items()}
+    operators = {
+        op_type: sorted({call.case.op for test in taken for call in stepped(test)[0].calls})
+        for op_type, (taken, _) in found.items()
+    }
     counts = [
         (op_type, ", ".join(f"`{op}`" for op in operators[op_type]), len(taken), sum(map(len, left_out.values())))
         for op_type, (taken, left_out) in found.items()

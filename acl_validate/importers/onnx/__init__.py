@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from acl_validate.core.errors import UsageError
-from acl_validate.importers.onnx.coverage import ModelCases
+from acl_validate.core.text_files import located
+from acl_validate.importers.layers.coverage import Coverage, ModelCases
 
 __all__ = ["ModelCases", "read_model"]
 
@@ -20,9 +21,11 @@ def read_model(
     """
     if importlib.util.find_spec("onnx") is None:
         raise UsageError("a model needs onnx: pip install 'acl-validate[onnx]' (in a clone: pip install '.[onnx]')")
-    from acl_validate.importers.onnx.model import cases_of
+    from acl_validate.importers.onnx.model import steps_at_sizes
 
-    try:
-        return cases_of(Path(path), dims or {}, spare_dims)
-    except UsageError as error:
-        raise UsageError(f"model {path}: {error}") from None
+    with located(f"model {path}"):
+        steps, names = steps_at_sizes(Path(path), dims or {}, spare_dims)
+        coverage = Coverage()
+        for step in steps:
+            coverage.add(step.name, step.node_type, [call.case for call in step.calls], step.reason)
+        return coverage.finish(names)

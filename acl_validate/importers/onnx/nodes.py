@@ -6,29 +6,17 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
-from acl_validate.core.case import Case
-from acl_validate.core.dtypes import DTYPES, Array
-from acl_validate.core.errors import InvalidCase
-from acl_validate.importers.onnx.coverage import IDLE
-from acl_validate.importers.onnx.values import Quantization, Value
-from acl_validate.signatures.cases import make_case
-from acl_validate.signatures.registry import find_signature
+from acl_validate.core.dtypes import Array
+from acl_validate.importers.layers.calls import Calls
+from acl_validate.importers.layers.layer import Layer, Unmapped, need
+from acl_validate.importers.layers.values import Quantization, Value
 
 # These are hints about memory or precision, or matter only in training.
 _HARMLESS = {"consumed_inputs", "is_test", "momentum", "softmax_precision", "stash_type"}
-
-
-class Unmapped(Exception):
-    """The node is not one of our operators. The message says why, without names, so that like nodes count together."""
-
-
-def need(condition: object, reason: str) -> None:
-    if not condition:
-        raise Unmapped(reason)
 
 
 @dataclass(eq=False)
@@ -42,6 +30,7 @@ class Node:
     defaults: Mapping[str, Any] = field(default_factory=dict)
     outputs: Sequence[bool] = (True,)  # which of them are asked for
     quantization: Quantization | None = None  # of the result
+    call: Calls = field(default_factory=Calls)
     _read: set[str | int] = field(default_factory=set, init=False)
 
     def get(self, name: str, default: Any = None) -> Any:
@@ -91,58 +80,16 @@ def plain(data: Array) -> Any:
     return float(str(data)) if data.dtype == np.float32 else data.item()
 
 
-@dataclass(frozen=True)
-class Layer:
-    """A call of one of our operators. Inputs and attributes that are None are left out."""
-
-    op: str
-    inputs: Mapping[str, Value | None]
-    attrs: Mapping[str, Any] = field(default_factory=dict)
-    gives_shape: bool = False  # the case's output is the node's, where ONNX's shape inference is wrong or absent
-    quantization: Quantization | None = None  # of the result
-
-    def case(self) -> Case:
-        signature = find_signature(self.op)
-        inputs = {name: value for name in signature.inputs if (value := self.inputs.get(name)) is not None}
-        types = {name: v.quantization.dtype if v.quantization else v.dtype for name, v in inputs.items()}
-        dtype = self.attrs.get("dtype") or next(iter(types.values()))
-        need(dtype in signature.dtypes, f"{self.op} does not take {dtype}")
-        row = {**self.attrs, "dtype": dtype}
-        for name, value in inputs.items():
-            need(0 not in value.shape, "a tensor is empty")
-            row[name] = value.shape
-            if signature.input_dtype(name, dtype, signature.defaults(0) | row) != types[name]:
-                choices = getattr(signature.attributes.get(f"{name}_dtype"), "values", ())
-                row[f"{name}_dtype"] = choice = "same" if types[name] == dtype and "same" in choices else types[name]
-                need(choice in choices, f"{self.op} does not take {types[name]} as {name} beside {dtype}")
-            if value.quantization is not None:
-                channels = signature.inputs[name].channel_axis % max(value.rank, 1)
-                along = len(value.quantization.scale) == 1 or value.quantization.axis % value.rank == channels
-                need(along, f"the scales of {name} are not along its output channels")
-                row |= _columns(name, value.quantization)
-        if self.quantization is not None:
-            row |= _columns("out", self.quantization)
-        try:
-            case = make_case(self.op, row)
-        except InvalidCase as error:
-            raise Unmapped(str(error)) from None
-        if self.quantization is not None:
-            need(case.outputs[0].dtype is DTYPES[self.quantization.dtype], "the result has another quantised type")
-        return case
-
-
-def _columns(name: str, quantization: Quantization) -> dict[str, Any]:
-    return {f"{name}_scale": quantization.scale, f"{name}_zero_point": quantization.zero_point}
-
-
-Rule: TypeAlias = Callable[[Node], Layer]
+# A rule gives the one layer that its node is. Or it makes any calls through `node.call`, and gives the node's outputs.
+Rule: TypeAlias = Callable[[Node], Layer | Sequence[Value | None]]
+AnyRule = TypeVar("AnyRule", bound=Rule)
 _rules: dict[str, Rule] = {}
 
 
-def maps(*op_types: str) -> Callable[[Rule], Rule]:
+def maps(*op_types: str) -> Callable[[AnyRule], AnyRule]:
     """Register the rule for these node types."""
 
-    def register(rule: Rule) -> Rule:
+    def register(rule: AnyRule) -> AnyRule:
         _rules.update(dict.fromkeys(op_types, rule))
         return rule
 
@@ -157,9 +104,23 @@ def rules() -> Mapping[str, Rule]:
 
 
 def layer_of(node: Node) -> Layer:
-    """Raises Unmapped where the node is none of our operators."""
-    need(node.op_type not in ("Identity", "Dropout"), IDLE)
+    """The one layer that the node is. Raises Unmapped where it is none of our operators, or several."""
+    found = _apply_rule(node)
+    if not isinstance(found, Layer):
+        raise Unmapped("it is not a single layer")
+    return found
+
+
+def outputs_of(node: Node) -> Sequence[Value | None]:
+    """Make the node's calls. Raises Unmapped."""
+    found = _apply_rule(node)
+    return node.call(found) if isinstance(found, Layer) else found
+
+
+def _apply_rule(node: Node) -> Layer | Sequence[Value | None]:
     need(node.op_type in rules(), "no operator does this")
-    layer = rules()[node.op_type](node)
+    found = rules()[node.op_type](node)
     node.require_all_read()
-    return layer if node.quantization is None else replace(layer, quantization=node.quantization)
+    if isinstance(found, Layer) and node.quantization is not None:
+        return replace(found, quantization=node.quantization)
+    return found

@@ -1,7 +1,8 @@
 """Reading ONNX's messages as nodes and values."""
 
+import copy
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,10 +12,10 @@ import onnx
 
 from acl_validate.core.dtypes import Array
 from acl_validate.core.errors import UsageError
+from acl_validate.importers.layers.values import Value
 from acl_validate.importers.onnx.nodes import Node, plain
-from acl_validate.importers.onnx.values import Value
 
-# Only tensors that can set an attribute or a shape are ever read: small ones, and vectors such as scales.
+# Without a feed, only tensors that can set an attribute or a shape are read: small ones, and vectors such as scales.
 _SMALL, _LONGEST_VECTOR = 1024, 1 << 20
 
 
@@ -26,6 +27,7 @@ def _type_name(dtype: np.dtype[Any]) -> str:
     return "string" if dtype.kind in "OU" else dtype.name
 
 
+@cache
 def dtype_name(code: int) -> str:
     try:
         return _type_name(onnx.helper.tensor_dtype_to_np_dtype(code))
@@ -38,23 +40,34 @@ def dtype_codes() -> Mapping[str, int]:
     return {dtype_name(code): code for code in onnx.helper.get_all_tensor_dtypes()}
 
 
-def value_of_array(data: Array) -> Value:
+def value_of_array(data: Array, *, constant: bool = True) -> Value:
     data = np.asarray(data)
-    return Value(_type_name(data.dtype), data.shape, data, constant=True)
+    return Value(_type_name(data.dtype), data.shape, data, constant)
 
 
-def value_of_tensor(tensor: Any, folder: Path) -> Value:
-    """A weight. One in an external file keeps its type and shape whether or not the file is there."""
+def array_of_tensor(tensor: Any, folder: Path) -> Array:
+    """onnx refuses external data that is a link, or that lies outside `folder`."""
+    external = tensor.data_location == onnx.TensorProto.EXTERNAL
+    try:
+        # onnx keeps what it reads in the message, so the model's own would come to hold all the weights.
+        return np.asarray(onnx.numpy_helper.to_array(copy.copy(tensor) if external else tensor, str(folder)))
+    except Exception as error:  # onnx raises many kinds, its own among them
+        if external:
+            raise UsageError(f"tensor {tensor.name!r} needs a plain file in the folder {folder} ({error})") from None
+        raise UsageError(f"it is damaged: tensor {tensor.name!r} cannot be read ({error})") from None
+
+
+def value_of_tensor(tensor: Any, folder: Path, *, whole: bool = False) -> Value:
+    """A weight. Unless `whole`, only a small one is read, and an external file need not be there."""
     shape = tuple(tensor.dims)
     if any(size < 0 for size in shape):
         raise UsageError(f"it is damaged: tensor {tensor.name!r} has a negative size")
-    if is_small(shape):
-        external = tensor.data_location == onnx.TensorProto.EXTERNAL
+    if whole or is_small(shape):
         try:
-            return value_of_array(onnx.numpy_helper.to_array(tensor, str(folder)))
-        except Exception as error:  # onnx raises many kinds, its own among them
-            if not external:
-                raise UsageError(f"it is damaged: tensor {tensor.name!r} cannot be read ({error})") from None
+            return value_of_array(array_of_tensor(tensor, folder))
+        except UsageError:
+            if whole or tensor.data_location != onnx.TensorProto.EXTERNAL:
+                raise
     return Value(dtype_name(tensor.data_type), shape, constant=True)
 
 
@@ -102,6 +115,30 @@ def _attribute(proto: Any) -> Any:
         case kinds.INT if proto.name in ("to", "output_dtype", "precision"):
             return dtype_name(value) if value else None
     return value
+
+
+def name_of(proto: Any) -> str:
+    return str(proto.name or f"{proto.op_type}({', '.join(map(str, filter(None, proto.output)))})")
+
+
+def subgraphs_of(proto: Any) -> list[tuple[str, Any]]:
+    return [(a.name, graph) for a in proto.attribute for graph in ([a.g] if a.HasField("g") else a.graphs)]
+
+
+def all_nodes(graph: Any) -> Iterator[Any]:
+    """Those of its subgraphs too."""
+    for proto in graph.node:
+        yield proto
+        for _, inner in subgraphs_of(proto):
+            yield from all_nodes(inner)
+
+
+def names_read(proto: Any) -> list[str]:
+    """The tensors that a node reads, in its subgraphs too."""
+    names = list(proto.input)
+    for _, graph in subgraphs_of(proto):
+        names += [name for inner in graph.node for name in names_read(inner)] + [item.name for item in graph.output]
+    return [name for name in names if name]
 
 
 def node_of(proto: Any, inputs: Sequence[Value | None], opsets: Mapping[str, int]) -> Node:

@@ -5,10 +5,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from acl_validate.importers.onnx.nodes import Layer, Node, Unmapped, layer_of, need
+import numpy as np
+
+from acl_validate.core.dtypes import DTYPES
+from acl_validate.importers.layers.layer import Layer, Unmapped, need
+from acl_validate.importers.layers.values import Value, derived
+from acl_validate.importers.onnx.nodes import Node, layer_of
 from acl_validate.importers.onnx.protos import node_of
 from acl_validate.importers.onnx.quantization import quantization_at, quantized_input
-from acl_validate.importers.onnx.values import Value
+from acl_validate.reference.conversion import saturated
 from acl_validate.signatures.registry import find_signature
 
 _BIASED = ("Conv", "ConvTranspose", "Gemm")
@@ -33,8 +38,8 @@ class Pairs:
             return None
         try:
             codes = [self._codes(name) if name in self._sources else v for name, v in zip(proto.input, inputs)]
-            if proto.op_type in _BIASED and len(codes) == 3 and (bias := codes[2]) and bias.constant:
-                codes[2] = Value("int32", bias.shape)  # a runtime quantises one that was left as floats
+            if proto.op_type in _BIASED and len(codes) == 3 and (bias := inputs[2]) and bias.constant:
+                codes[2] = _bias_codes(bias, codes[0], codes[1])
             node, after, fused = node_of(proto, codes, self._opsets), self._reader(proto), {}
             if after.op_type in ("Relu", "Clip"):
                 fused, after = _activation(self._node(after)), self._reader(after)
@@ -50,6 +55,10 @@ class Pairs:
             return None
         return layer
 
+    def codes_read(self, proto: Any) -> list[str]:
+        """The tensors that `quantized` reads from before the node's own inputs."""
+        return [name for read in proto.input if read in self._sources for name in self._sources[read].input if name]
+
     def _node(self, proto: Any) -> Node:
         return node_of(proto, [self._scope.get(name) if name else None for name in proto.input], self._opsets)
 
@@ -63,6 +72,16 @@ class Pairs:
         readers = self._readers[proto.output[0]]
         need(len(readers) == 1 and readers[0] is not None, "the float result is used as well")
         return readers[0]
+
+
+def _bias_codes(bias: Value, x: Value | None, weights: Value | None) -> Value:
+    """In units of the product of the two scales. A runtime does the same to a bias that was left as floats."""
+    if x is None or weights is None or x.quantization is None or weights.quantization is None:
+        raise Unmapped("an operand is not quantised")
+    unit = np.multiply(x.quantization.scale, weights.quantization.scale)
+    need(bias.shape[-1:] == unit.shape or unit.size == 1, "its bias is not one for each channel")
+    codes = derived(bias.shape, lambda real: saturated(np.rint(real / unit), DTYPES["int32"]).reshape(real.shape), bias)
+    return replace(codes, dtype="int32")
 
 
 def _activation(node: Node) -> dict[str, Any]:

@@ -1,11 +1,13 @@
 """ONNX's integer tensors with a scale and a zero point, as our quantised types."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
-from acl_validate.importers.onnx.nodes import Node, Unmapped, need
-from acl_validate.importers.onnx.values import Quantization, Value
+from acl_validate.importers.layers.layer import Unmapped, need
+from acl_validate.importers.layers.values import Quantization, Value
+from acl_validate.importers.onnx.nodes import Node
 
 _TYPES = {"uint8": "qasymm8", "int8": "qasymm8_signed", "uint16": "qasymm16", "int16": "qsymm16"}
 
@@ -29,3 +31,15 @@ def quantized_input(node: Node, position: int, axis: int = 0) -> Value:
     """The input at that position, with the scale and zero point that follow it."""
     value = node[position]
     return replace(value, quantization=quantization_at(node, position + 1, value.dtype, axis))
+
+
+def zero_point_at(node: Node, position: int) -> int:
+    """The one zero point of an integer product's operand."""
+    value = node.optional(position)
+    if value is not None and value.data is None and not value.constant and math.prod(value.shape) == 1:
+        # Dynamic quantisation picks it as the model runs, so any is one that the layer meets.
+        return 121 if value.dtype == "uint8" else -7
+    data = node.constant(position)
+    points = {0} if data is None else set(data.ravel().tolist())
+    need(len(points) == 1, "it has a zero point for each row or column")
+    return points.pop()

@@ -1,7 +1,8 @@
 """Moving blocks of an image between its axes."""
 
+from acl_validate.importers.layers.layer import Layer, need
 from acl_validate.importers.onnx.families.windows import window
-from acl_validate.importers.onnx.nodes import Layer, Node, maps, need
+from acl_validate.importers.onnx.nodes import Node, maps
 
 
 @maps("DepthToSpace", "SpaceToDepth")

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from acl_validate.importers.onnx.nodes import Layer, Node, maps, need
+from acl_validate.importers.layers.layer import Layer, need
+from acl_validate.importers.onnx.nodes import Node, maps
 from acl_validate.signatures.conversion import CASTABLE
 
 
@@ -38,10 +39,10 @@ def _quantize(node: Node) -> Layer:
     zero_point, named = node.optional(2), node.get("output_dtype")
     to = _target(zero_point.dtype if zero_point else named or "uint8")
     attrs = _scales(node) | {"to": to, "saturate": bool(node.get("saturate", 1)) or "float8" not in to}
-    return Layer("quantize", {"x": node[0]}, attrs, gives_shape=True)
+    return Layer("quantize", {"x": node[0]}, attrs)
 
 
 @maps("DequantizeLinear", "com.microsoft.DequantizeLinear")
 def _dequantize(node: Node) -> Layer:
     attrs = _scales(node) | {"to": node.get("output_dtype") or node[1].dtype}
-    return Layer("dequantize", {"x": node[0]}, attrs, gives_shape=True)
+    return Layer("dequantize", {"x": node[0]}, attrs)

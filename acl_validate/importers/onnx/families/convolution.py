@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from acl_validate.importers.layers.layer import Layer, need
 from acl_validate.importers.onnx.families.windows import window
-from acl_validate.importers.onnx.nodes import Layer, Node, maps, need
+from acl_validate.importers.onnx.nodes import Node, maps
 from acl_validate.signatures.attributes import PerAxis
 from acl_validate.signatures.convolution import spread_sizes
 
@@ -12,7 +13,7 @@ def _layer(op: str, node: Node, attrs: dict[str, Any]) -> Layer:
     x, weights = node[0], node[1]
     need(tuple(node.get("kernel_shape", weights.shape[2:])) == weights.shape[2:], "kernel_shape is not the weights'")
     inputs = {"x": x, "weights": weights, "bias": node.optional(2)}
-    return Layer(op, inputs, attrs | {"groups": node.get("group")}, gives_shape=True)
+    return Layer(op, inputs, attrs | {"groups": node.get("group")})
 
 
 @maps("Conv")

@@ -2,7 +2,9 @@
 
 from dataclasses import replace
 
-from acl_validate.importers.onnx.nodes import Layer, Node, maps, need
+from acl_validate.importers.layers.layer import Layer
+from acl_validate.importers.layers.values import Value
+from acl_validate.importers.onnx.nodes import Node, maps
 
 _ARITHMETIC = {"Add": "add", "Sum": "add", "Sub": "sub", "Mul": "mul", "Div": "div", "Max": "maximum", "Min": "minimum"}
 _BINARY = {
@@ -15,14 +17,29 @@ _BINARY = {
 
 
 @maps(*_BINARY)
-def _binary(node: Node) -> Layer:
-    need(len(node.inputs) == 2, "it does not have two operands")
+def _binary(node: Node) -> Layer | list[Value]:
+    if len(node.inputs) != 2 and node.op_type in ("Sum", "Max", "Min"):
+        return [_folded(node, _BINARY[node.op_type])]
     x, y, axis = node[0], node[1], node.get("axis")
     if node.get("broadcast") and axis is not None:  # before opset 7
         y = y.reshaped(*y.shape, *(1,) * (x.rank - y.rank - axis % x.rank))
     if node.op_type == "Pow" and y.constant and y.rank == 0 and y.dtype.startswith("int"):
         y = replace(y, dtype=x.dtype, data=None if y.data is None else y.data.astype(x.dtype))
-    return Layer(_BINARY[node.op_type], {"x": x, "y": y}, gives_shape=True)
+    return Layer(_BINARY[node.op_type], {"x": x, "y": y})
+
+
+def _folded(node: Node, op: str) -> Value:
+    """Any number of operands, two at a time."""
+    result = node[0]
+    for position in range(1, len(node.inputs)):
+        (result,) = node.call(Layer(op, {"x": result, "y": node[position]}))
+    return result
+
+
+@maps("Mean")
+def _mean(node: Node) -> list[Value]:
+    total = _folded(node, "add")
+    return node.call(Layer("div", {"x": total, "y": total.number(len(node.inputs))}))
 
 
 @maps("PRelu")

@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from acl_validate.importers.onnx.nodes import Layer, Node, maps, need
+from acl_validate.importers.layers.layer import Layer, need
+from acl_validate.importers.layers.values import Value
+from acl_validate.importers.onnx.nodes import Node, maps
 
 _GATHERS = {"Gather": "gather", "GatherElements": "gather_elements", "GatherND": "gather_nd"}
 _SCATTERS = {"Scatter": "scatter_elements", "ScatterElements": "scatter_elements", "ScatterND": "scatter"}
@@ -20,10 +22,11 @@ def _gather(node: Node) -> Layer:
 
 
 @maps(*_SCATTERS)
-def _scatter(node: Node) -> Layer:
+def _scatter(node: Node) -> Layer | list[Value]:
     need(node.get("reduction") != "mean", "no scatter takes a mean")
     inputs = {"x": node[0], "indices": node[1], "updates": node[2]}
-    return Layer(_SCATTERS[node.op_type], inputs, _indexed(node) | {"reduction": node.get("reduction")})
+    attrs = _indexed(node) | {"reduction": node.get("reduction")}
+    return [node[0]] if 0 in node[2].shape else Layer(_SCATTERS[node.op_type], inputs, attrs)
 
 
 @maps("TopK")

@@ -5,13 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from acl_validate.importers.onnx.nodes import Layer, Node, maps, need
-from acl_validate.importers.onnx.values import derived
+from acl_validate.importers.layers.layer import Layer, need
+from acl_validate.importers.layers.values import derived
+from acl_validate.importers.onnx.nodes import Node, maps
+from acl_validate.importers.onnx.quantization import zero_point_at
 
 
 @maps("MatMul")
 def _matmul(node: Node) -> Layer:
-    return Layer("matmul", {"a": node[0], "b": node[1]}, gives_shape=True)
+    return Layer("matmul", {"a": node[0], "b": node[1]})
 
 
 @maps("Gemm")
@@ -20,34 +22,24 @@ def _gemm(node: Node) -> Layer:
     node.get("broadcast")  # before opset 7; the shapes say the same
     attrs = {"alpha": node.get("alpha", 1), "beta": node.get("beta", 1)}
     attrs |= {"transpose_a": bool(node.get("transA")), "transpose_b": bool(node.get("transB"))}
+    then = None
     if a.rank != 2:  # each vector along its last axis is a row
         a = a.transposed(*range(a.rank - 2), -1, -2) if attrs["transpose_a"] and a.rank > 2 else a
         full = (*a.shape[:-1], b.shape[0 if attrs["transpose_b"] else 1])
         rows, attrs["transpose_a"] = math.prod(full[:-1]), False
         if c is not None and c.rank > 1:
             c = derived((rows, full[-1]), lambda data: np.broadcast_to(data, full).reshape(rows, -1), c)
-        a = a.reshaped(rows, a.shape[-1])
+        a, then = a.reshaped(rows, a.shape[-1]), lambda y: y.reshaped(*full)
     if a.quantization is None or b.quantization is None:
-        return Layer("gemm", {"a": a, "b": b, "c": c}, attrs)
+        return Layer("gemm", {"a": a, "b": b, "c": c}, attrs, then=then)
     need(attrs["alpha"] == attrs["beta"] == 1 and not attrs["transpose_a"], "it is quantised, with a factor or transA")
     if not attrs["transpose_b"]:
         b = replace(b.transposed(1, 0), quantization=b.quantization._replace(axis=1 - b.quantization.axis % 2))
     bias = c and c.reshaped(math.prod(c.shape))
-    return Layer("fully_connected", {"x": a, "weights": b, "bias": bias}, gives_shape=node[0].rank == 2)
+    return Layer("fully_connected", {"x": a, "weights": b, "bias": bias}, then=then)
 
 
 @maps("MatMulInteger")
 def _matmul_integer(node: Node) -> Layer:
-    attrs = {"a_zero_point": _zero_point(node, 2), "b_zero_point": _zero_point(node, 3)}
+    attrs = {"a_zero_point": zero_point_at(node, 2), "b_zero_point": zero_point_at(node, 3)}
     return Layer("integer_gemm", {"a": node[0], "b": node[1]}, attrs)
-
-
-def _zero_point(node: Node, position: int) -> int:
-    value = node.optional(position)
-    if value is not None and not value.constant and math.prod(value.shape) == 1:
-        # Dynamic quantisation picks it as the model runs, so any is one that the layer meets.
-        return 121 if value.dtype == "uint8" else -7
-    data = node.constant(position)
-    points = {0} if data is None else set(data.ravel().tolist())
-    need(len(points) == 1, "it has a zero point for each row or column")
-    return points.pop()

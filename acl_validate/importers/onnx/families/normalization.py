@@ -2,8 +2,9 @@
 
 import math
 
-from acl_validate.importers.onnx.nodes import Layer, Node, maps, need
-from acl_validate.importers.onnx.values import derived
+from acl_validate.importers.layers.layer import Layer, need
+from acl_validate.importers.layers.values import derived
+from acl_validate.importers.onnx.nodes import Node, maps
 
 
 @maps("Softmax", "LogSoftmax")
@@ -12,14 +13,14 @@ def _softmax(node: Node) -> Layer:
     if node.opset < 13 and axis % x.rank != x.rank - 1:  # it then covers every axis from `axis` on
         x, axis = x.reshaped(math.prod(x.shape[:axis]), math.prod(x.shape[axis:])), -1
     op = "softmax" if node.op_type == "Softmax" else "log_softmax"
-    return Layer(op, {"x": x}, {"axis": -1 if axis == x.rank - 1 else axis})
+    return Layer(op, {"x": x}, {"axis": -1 if axis == x.rank - 1 else axis}, then=lambda y: y.reshaped(*node[0].shape))
 
 
 @maps("LayerNormalization", "RMSNormalization")
 def _layer_norm(node: Node) -> Layer:
     op = "layer_norm" if node.op_type == "LayerNormalization" else "rms_norm"
     inputs = {"x": node[0], "scale": node[1], "bias": node.optional(2)}
-    return Layer(op, inputs, {"axis": node.get("axis"), "epsilon": node.get("epsilon")}, gives_shape=True)
+    return Layer(op, inputs, {"axis": node.get("axis"), "epsilon": node.get("epsilon")})
 
 
 @maps("BatchNormalization")
@@ -40,7 +41,7 @@ def _group_norm(node: Node) -> Layer:
     # Before opset 21 they have one value for each group.
     scale, bias = (derived(x.shape[1:2], lambda v: v.repeat(x.shape[1] // v.size), node[at]) for at in (1, 2))
     attrs = {"groups": node.get("num_groups"), "epsilon": node.get("epsilon")}
-    return Layer("group_norm", {"x": x, "scale": scale, "bias": bias}, attrs, gives_shape=True)
+    return Layer("group_norm", {"x": x, "scale": scale, "bias": bias}, attrs)
 
 
 @maps("LRN")
@@ -59,4 +60,4 @@ def _l2_normalize(node: Node) -> Layer:
 def _mean_stddev_norm(node: Node) -> Layer:
     axes = node.get("axes") or tuple(range(node[0].rank))
     attrs = {"axes": axes, "epsilon": node.get("epsilon", 1e-9), "epsilon_mode": "outside"}
-    return Layer("mean_stddev_norm", {"x": node[0]}, attrs, gives_shape=True)
+    return Layer("mean_stddev_norm", {"x": node[0]}, attrs)

@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from acl_validate.importers.layers.layer import Layer, need
+from acl_validate.importers.layers.values import derived
 from acl_validate.importers.onnx.families.windows import window
-from acl_validate.importers.onnx.nodes import Layer, Node, maps, need
-from acl_validate.importers.onnx.values import derived
+from acl_validate.importers.onnx.nodes import Node, maps
 
 
 def _pooling(node: Node) -> dict[str, Any]:
@@ -21,7 +22,7 @@ def _layer(op: str, node: Node, attrs: dict[str, Any]) -> Layer:
     if node.get("channels_last"):
         x, attrs = x.transposed(0, -1, *range(1, x.rank - 1)), attrs | {"layout": "NHWC"}
     # Before opset 22, ONNX's shape inference keeps a last window that runtimes drop.
-    return Layer(op, {"x": x}, attrs, gives_shape=True)
+    return Layer(op, {"x": x}, attrs)
 
 
 @maps("MaxPool")

@@ -1,12 +1,12 @@
 """Quantised layers in the QOperator form. Each is read as the float node that it stands for."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
-from acl_validate.importers.onnx.nodes import Layer, Node, layer_of, maps
+from acl_validate.importers.layers.layer import Layer
+from acl_validate.importers.layers.values import Value
+from acl_validate.importers.onnx.nodes import Node, layer_of, maps
 from acl_validate.importers.onnx.quantization import quantization_at, quantized_input
-from acl_validate.importers.onnx.values import Value
 
 _PREFIX = "com.microsoft.QLinear"
 # The defaults of the float nodes. ONNX has no schema for ONNX Runtime's own.
@@ -18,8 +18,7 @@ def _as(op_type: str, node: Node, inputs: Sequence[Value | None], result: int) -
     attributes = {name: node.get(name) for name in node.attributes}
     opset, defaults = attributes.pop("opset", 13), _DEFAULTS.get(op_type, node.defaults)
     quantization = quantization_at(node, result, inputs[0].dtype if inputs[0] else "")
-    layer = layer_of(Node(op_type, opset, inputs, attributes, defaults, node.outputs, quantization))
-    return layer if op_type == "Softmax" and opset < 13 else replace(layer, gives_shape=True)
+    return layer_of(Node(op_type, opset, inputs, attributes, defaults, node.outputs, quantization))
 
 
 @maps("QLinearConv")

@@ -1,6 +1,7 @@
 """Reductions along axes."""
 
-from acl_validate.importers.onnx.nodes import Layer, Node, maps
+from acl_validate.importers.layers.layer import Layer
+from acl_validate.importers.onnx.nodes import Node, maps
 
 _REDUCTIONS = {f"Reduce{name}": f"reduce_{name.lower()}" for name in ("Sum", "Mean", "Max", "Min", "Prod")}
 _REDUCTIONS["ReduceSumSquare"] = "reduce_sum_square"

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from acl_validate.importers.onnx.nodes import Layer, Node, maps, need
+from acl_validate.importers.layers.layer import Layer, need
+from acl_validate.importers.onnx.nodes import Node, maps
 
 _COORDINATES = ("half_pixel", "asymmetric", "align_corners", "pytorch_half_pixel", "half_pixel_symmetric")
 
@@ -48,4 +49,4 @@ def _resize(node: Node) -> Layer:
     need(whole or floored, "it keeps the aspect ratio, and rounds a size up")
     attrs = {"output_size": sizes[2:], "mode": mode, "coordinates": coordinates, "layout": layout}
     attrs |= {"nearest": nearest if mode == "nearest" else None, "scales": None if whole else scales[2:]}
-    return Layer("resize", {"x": x}, attrs, gives_shape=True)
+    return Layer("resize", {"x": x}, attrs)

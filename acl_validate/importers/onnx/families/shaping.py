@@ -4,16 +4,31 @@ import math
 
 import numpy as np
 
+from acl_validate.importers.layers.coverage import RANDOM
+from acl_validate.importers.layers.layer import Layer, need
+from acl_validate.importers.layers.values import Value
 from acl_validate.importers.onnx.families.windows import pairs
-from acl_validate.importers.onnx.nodes import Layer, Node, maps, need
+from acl_validate.importers.onnx.nodes import Node, maps
 from acl_validate.signatures.shaping import PARTS
+
+
+@maps("Identity")
+def _identity(node: Node) -> list[Value]:
+    return [node[0]]
+
+
+@maps("Dropout")
+def _dropout(node: Node) -> list[Value]:
+    node.get("ratio"), node.get("seed"), node.optional(1)  # these matter only in training
+    need(not node.number("training_mode", 2), RANDOM)
+    return [node[0]]
 
 
 @maps("Reshape")
 def _reshape(node: Node) -> Layer:
     x, literal = node[0], node.get("allowzero")
     shape = [size if size or literal else x.shape[axis] for axis, size in enumerate(node.setting("shape", 1))]
-    return Layer("reshape", {"x": x}, {"shape": shape}, gives_shape=True)
+    return Layer("reshape", {"x": x}, {"shape": shape})
 
 
 @maps("Flatten")
@@ -35,10 +50,13 @@ def _transpose(node: Node) -> Layer:
 
 
 @maps("Concat")
-def _concat(node: Node) -> Layer:
+def _concat(node: Node) -> Layer | list[Value]:
+    attrs = {"axis": node.get("axis", 1)}
     parts = [node[position] for position in range(len(node.inputs)) if 0 not in node[position].shape]
-    need(2 <= len(parts) <= len(PARTS), f"concat joins 2 to {len(PARTS)} tensors")
-    return Layer("concat", dict(zip(PARTS, parts)), {"axis": node.get("axis", 1)})
+    need(parts, "a tensor is empty")
+    while len(parts) > len(PARTS):
+        parts[: len(PARTS)] = node.call(Layer("concat", dict(zip(PARTS, parts)), attrs))
+    return parts if len(parts) == 1 else Layer("concat", dict(zip(PARTS, parts)), attrs)
 
 
 @maps("Split")
@@ -78,13 +96,19 @@ def _expand(node: Node) -> Layer:
 
 
 @maps("Pad")
-def _pad(node: Node) -> Layer:
+def _pad(node: Node) -> Layer | list[Value]:
     x, mode, value = node[0], node.get("mode"), node.number("value", 2, 0)
     pads = [(0, 0)] * x.rank
     given = pairs(node.setting("paddings" if node.opset < 2 else "pads", 1)) or []
     for axis, pair in zip(node.setting("axes", 3, range(x.rank)), given, strict=True):
-        need(min(pair) >= 0, "it has a negative pad")
         pads[axis] = pair
+    if any(min(pair) < 0 for pair in pads):  # a negative pad cuts
+        start = [max(-before, 0) for before, _ in pads]
+        stop = [max(size + min(after, 0), 0) for size, (_, after) in zip(x.shape, pads)]
+        (x,) = node.call(Layer("slice", {"x": x}, {"start": start, "stop": stop}))
+        pads = [(max(before, 0), max(after, 0)) for before, after in pads]
+        if not any(map(any, pads)):
+            return [x]
     return Layer("pad", {"x": x}, {"pads": pads, "mode": mode, "value": float(value) if mode == "constant" else 0})
 
 

@@ -1,6 +1,7 @@
 """The discrete Fourier transform."""
 
-from acl_validate.importers.onnx.nodes import Layer, Node, maps, need
+from acl_validate.importers.layers.layer import Layer, need
+from acl_validate.importers.onnx.nodes import Node, maps
 
 
 @maps("DFT")

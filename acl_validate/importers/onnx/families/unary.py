@@ -1,6 +1,7 @@
 """Functions of one tensor, element by element."""
 
-from acl_validate.importers.onnx.nodes import Layer, Node, maps
+from acl_validate.importers.layers.layer import Layer
+from acl_validate.importers.onnx.nodes import Node, maps
 
 _SAME_NAME = "Abs Ceil Cos Erf Exp Floor Log Neg Reciprocal Relu Round Sigmoid Sign Sin Softplus Sqrt Tanh"
 # The operator, and for each of its attributes the node's.
@@ -21,7 +22,7 @@ _UNARY: dict[str, tuple[str, dict[str, str]]] = {
 @maps(*_UNARY)
 def _unary(node: Node) -> Layer:
     op, names = _UNARY[node.op_type]
-    return Layer(op, {"x": node[0]}, {ours: node.get(theirs) for ours, theirs in names.items()}, gives_shape=True)
+    return Layer(op, {"x": node[0]}, {ours: node.get(theirs) for ours, theirs in names.items()})
 
 
 @maps("Clip")

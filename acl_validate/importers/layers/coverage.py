@@ -1,7 +1,7 @@
 """What became of each node of a model."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -12,6 +12,11 @@ CONSTANT = "it works on constants and shapes alone"
 IDLE = "it computes nothing at inference"
 CONTROL_FLOW = "it is control flow; the nodes inside are counted on their own"
 NEVER_TAKEN = "its branch is never taken at these sizes"
+NO_RESULT = "its result has no elements"
+_HARMLESS = (CONSTANT, IDLE, CONTROL_FLOW, NEVER_TAKEN, NO_RESULT)
+
+RANDOM = "its result is random"
+NOT_TAKEN = "these inputs do not lead to it"
 
 
 class Gap(NamedTuple):
@@ -20,7 +25,7 @@ class Gap(NamedTuple):
 
     @property
     def harmless(self) -> bool:
-        return self.reason in (CONSTANT, IDLE, CONTROL_FLOW, NEVER_TAKEN)
+        return self.reason in _HARMLESS
 
     def __str__(self) -> str:
         return f"{self.node_type}: {self.reason}"
@@ -44,6 +49,12 @@ class Coverage:
 
     names: dict[Case, list[str]] = field(default_factory=dict)
     uncovered: defaultdict[tuple[str, str], list[str]] = field(default_factory=lambda: defaultdict(list))
+
+    def add(self, name: str, node_type: str, cases: Iterable[Case], reason: str | None) -> None:
+        if reason is not None:
+            self.uncovered[node_type, reason].append(name)
+        for case in dict.fromkeys(cases):
+            self.names.setdefault(case, []).append(name)
 
     def finish(self, dims: Sequence[str]) -> ModelCases:
         cases = [replace(case, label=", ".join(names)) for case, names in self.names.items()]

@@ -1,0 +1,98 @@
+"""One node on given inputs: its cases and its outputs."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import onnx
+
+from acl_validate.core.errors import InvalidCase, UsageError
+from acl_validate.core.limits import DEFAULT_LIMITS, Limits
+from acl_validate.core.text_files import located
+from acl_validate.importers.layers.calls import Calls, Compute
+from acl_validate.importers.layers.coverage import CONSTANT, IDLE, NO_RESULT, RANDOM
+from acl_validate.importers.layers.layer import Unmapped, need
+from acl_validate.importers.layers.steps import Step
+from acl_validate.importers.layers.values import Value
+from acl_validate.importers.onnx.inference import evaluate, infer, is_constant, is_random
+from acl_validate.importers.onnx.nodes import outputs_of, rules
+from acl_validate.importers.onnx.protos import (
+    dtype_codes,
+    name_of,
+    node_of,
+    node_type,
+    schema_of,
+    value_of_array,
+)
+
+# What a rule raises on a node that breaks ONNX's own definition, such as a convolution of a vector.
+MALFORMED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
+
+
+@dataclass(frozen=True)
+class Evaluator:
+    """Without `compute`, only types and shapes are worked out, and the values of small constants."""
+
+    opsets: Mapping[str, int]
+    folder: Path  # of the model's external data
+    compute: Compute | None = None
+    limits: Limits = DEFAULT_LIMITS
+
+    def step(self, proto: Any, inputs: Sequence[Value | None]) -> Step:
+        """For a node without subgraphs. The step has an entry for each of the node's outputs."""
+        step = Step(name_of(proto), node_type(proto), proto, inputs, [None] * len(proto.output))
+        if any(name and value is None for name, value in zip(proto.input, inputs)):
+            mapped = step.node_type in rules()
+            return replace(step, reason="the shape of an input is not known" if mapped else "no operator does this")
+        with located(f"node {step.name}"):
+            if not is_constant(proto, inputs):
+                return self._completed(self._by_our_references(step))
+            if self.compute is not None:
+                step = self._by_our_references(step)
+            outputs = [value and replace(value, constant=True) for value in self._completed(step).outputs]
+            return replace(step, outputs=outputs, calls=(), reason=CONSTANT)
+
+    def _by_our_references(self, step: Step) -> Step:
+        calls = Calls(self.compute, self.limits)
+        try:
+            need(not is_random(step.source), RANDOM)
+            node = node_of(step.source, step.inputs, self.opsets)
+            node.call = calls
+            outputs = [*outputs_of(node), *step.outputs][: len(step.outputs)]
+        except Unmapped as reason:
+            return replace(step, reason=str(reason))
+        except InvalidCase as error:  # a reference has refused the values, such as an index that is out of range
+            raise UsageError(f"these inputs are not valid for it: {error}") from None
+        except UsageError:
+            raise
+        except MALFORMED:
+            return replace(step, reason="its inputs or attributes break ONNX's definition")
+        return replace(step, outputs=outputs, calls=calls.made, reason=None if calls.made else IDLE)
+
+    def _completed(self, step: Step) -> Step:
+        """With what ONNX's own code can say about the outputs that our references did not give."""
+        proto = step.source
+        if all(value is not None for name, value in zip(proto.output, step.outputs) if name):
+            return step
+        others = infer(proto, step.inputs, self.opsets, self.folder, whole=self.compute is not None)
+        if self.compute is not None and any(value is None or value.data is None for value in others):
+            others, step = self._evaluated(step, others) or others, replace(step, stand_in=True)
+        outputs = [ours or other for ours, other in zip(step.outputs, [*others, *step.outputs])]
+        if step.reason is not None and outputs and all(value and 0 in value.shape for value in outputs):
+            step = replace(step, reason=NO_RESULT, stand_in=False)
+        return replace(step, outputs=outputs)
+
+    def _evaluated(self, step: Step, inferred: Sequence[Value | None]) -> list[Value | None]:
+        proto = step.source
+        elements = sum(math.prod(value.shape) for value in inferred if value)
+        self.limits.check("max_elements", elements, f"its outputs have {elements:,} elements")
+        data = {}
+        for name, value in zip(proto.input, step.inputs):
+            if value is not None:
+                if value.data is None:
+                    return []
+                data[name] = value.data.astype(onnx.helper.tensor_dtype_to_np_dtype(dtype_codes()[value.dtype]))
+        results = evaluate(proto, data, self.opsets) if schema_of(proto, self.opsets) else []
+        return [value_of_array(result, constant=False) for result in results]
