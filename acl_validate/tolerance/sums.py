@@ -42,11 +42,18 @@ def _roundings(terms: Array | int, precision: Precision) -> Array | int:
     """
     if not precision.sums_average_out:
         return terms - 1
+    return np.minimum(terms - 1, likely_roundings(terms) + leaning_roundings(terms, precision))
+
+
+def leaning_roundings(terms: Array | int, precision: Precision) -> Array | int:
+    """How many of a sum's roundings may all fall one way."""
+    if not precision.sums_average_out:
+        return terms - 1
     one_by_one = np.minimum(terms, LONGEST_SEQUENTIAL_SUM)
     leaning = np.sqrt(one_by_one * precision.sum_u) / 2
     if precision.dtype.digits < precision.accumulator.digits:
         leaning = np.maximum(leaning, 1 / np.sqrt(_FEWEST_VALUES))
-    return np.minimum(terms - 1, likely_roundings(terms) + leaning * one_by_one)
+    return leaning * one_by_one
 
 
 def summation(

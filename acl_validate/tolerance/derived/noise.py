@@ -45,6 +45,8 @@ class Noise:
         """float64 `values` with errors of that standard deviation. Where it is not finite there are none."""
         if self.exact:
             return values
+        if values.dtype.kind == "c":
+            return self.added(values.real, deviation) + 1j * self.added(values.imag, deviation)
         errors = self._draws(values)
         errors *= deviation
         if not math.isfinite(errors.sum()):
@@ -56,6 +58,16 @@ class Noise:
         """`values` after a rounding to `dtype`, by default the kernel's working type."""
         dtype = dtype or self.precision.working
         return self.rounded(values, dtype.u, dtype)
+
+    def converted(self, values: Array, dtype: DType) -> Array:
+        """Constants after a rounding to `dtype`, which leaves those alone that it can hold."""
+        if self.exact or values.dtype.kind != "f":
+            return values
+        size = np.abs(values)
+        spare_digits = size.view(np.int64) & (2 ** (53 - dtype.digits) - 1)
+        inexact = (spare_digits != 0) | (size < dtype.tiny)
+        deviation = np.maximum(dtype.u * size, np.minimum(size, self.precision.underflow(dtype)))
+        return self.added(values, deviation * inexact)
 
     def rounded(
         self, values: Array, relative: Array | float, dtype: DType, least: Array | float | None = None

@@ -110,8 +110,7 @@ class _Spread:
         """The elements that do not move in proportion to the noise."""
         if not self.is_real:
             return self.unsettled
-        deviation = self._deviation()
-        return (self.farthest > _JUMP * deviation) | (self.farthest < deviation)
+        return self.farthest > _JUMP * self._deviation()
 
     def expected(self) -> Expected:
         value, unsettled = self.value.reshape(self.shape), self.unsettled.reshape(self.shape)

@@ -1,0 +1,60 @@
+"""What the operands of a product lose to a declared `input_precision`."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from acl_validate.core.dtypes import DTYPES, Array
+from acl_validate.tolerance.precision import Precision
+from acl_validate.tolerance.sums import magnitudes
+
+_KEPT_DIGITS = {"tf32": 11, "bfloat16": 8}
+_INT8_STEPS = 127
+# A block's scale may be kept in float16, as in GGUF's q8_0, while its codes come from the unrounded one.
+_SCALE = DTYPES["float16"]
+
+
+class Loss(NamedTuple):
+    error: Array  # the most that each element may move
+    leaning: float  # a relative error that all of them may have alike
+
+
+def shortened(operand: Array, precision: Precision, first: bool) -> Loss | None:
+    """None if the operand is used as it is. Only the `first` is quantised, along its last axis."""
+    if relative := truncation(operand, precision):
+        sizes = magnitudes(operand)
+        return Loss(np.maximum(relative * sizes, DTYPES["float32"].tiny * (sizes > 0)), relative)
+    if first and quantises(precision):
+        return Loss(quantisation_error(operand, precision), _SCALE.u)
+    return None
+
+
+def truncation(operand: Array, precision: Precision) -> float:
+    """The relative error of keeping only the digits of TF32 or bfloat16. Hardware may truncate to them."""
+    digits = _KEPT_DIGITS.get(precision.input_precision or "")
+    if digits is None or not np.any(np.ldexp(np.frexp(magnitudes(operand))[0], digits) % 1):
+        return 0.0
+    return 2.0 ** (1 - digits)
+
+
+def quantises(precision: Precision) -> bool:
+    return (precision.input_precision or "").startswith("int8/")
+
+
+def quantisation_error(operand: Array, precision: Precision, axis: int = -1) -> Array:
+    """The most that each element moves when blocks along `axis` are quantised symmetrically to int8: half a step of
+    max / 127, and the scale's own rounding. Zero stays zero. It is infinite throughout a block that is not finite."""
+    assert precision.input_precision is not None
+    sizes = np.moveaxis(np.abs(np.atleast_1d(operand), dtype=np.float64), axis, -1)
+    length, form = sizes.shape[-1], precision.input_precision.removeprefix("int8/")
+    if not length:
+        return np.zeros(operand.shape)
+    block = length if form == "row" else int(form)
+    largest = np.maximum.reduceat(sizes, np.arange(0, length, block), axis=-1)
+    largest = largest[..., np.arange(length) // block]
+    step = largest / _INT8_STEPS
+    rounding = np.minimum(step / 2, sizes)
+    codes = np.minimum((sizes + rounding) / np.where(step > 0, step, 1), _INT8_STEPS)
+    of_scale = np.maximum((_SCALE.u + 4 * precision.u) * step, np.minimum(step, _SCALE.tiny * _SCALE.u))
+    error = np.where(np.isfinite(largest), rounding + codes * of_scale, np.inf)
+    return np.moveaxis(error, -1, axis).reshape(operand.shape)
