@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 # The flags that narrow or feed only some lists. On another list they would be passed over in silence.
 _ONLY_FOR = {
     **dict.fromkeys(("backend", "op", "dtype", "layout"), ("ops", "cases")),
-    **dict.fromkeys(("output", "mode", "negative", "max_cost", "cases", "model", "dim"), ("cases",)),
+    **dict.fromkeys(("output", "mode", "negative", "max_cost", "cases", "model", "dim", "inputs"), ("cases",)),
 }
 
 
@@ -76,7 +76,7 @@ def _write(settings: Settings, path: Path) -> None:
 
     if path.resolve() in (Path(file).resolve() for file in settings.cases):
         raise UsageError(f"--output {path} would replace the file that the cases come from; name another")
-    if not (cases := list(_cases(settings))):
+    if not (cases := list(_cases(settings, tensors=path.with_name(f"{path.stem}-tensors")))):
         raise UsageError(f"no case is selected, so {path} was not written")
     write_cases(cases, path)
 
@@ -139,19 +139,20 @@ def _datasets(settings: Settings) -> Iterator[dict[str, Any]]:
         yield {"name": name, "rows": len(dataset), "columns": [*dataset.names]}
 
 
-def _cases(settings: Settings) -> Iterator[Case]:
+def _cases(settings: Settings, tensors: Path | None = None) -> Iterator[Case]:
     from acl_validate.cli.sources import distinct, own_cases
     from acl_validate.reporting.text import one_line
     from acl_validate.sweep.plan import is_affordable, stock_cases
 
-    selection, (own, remarks) = settings.selection(), own_cases(settings)
-    for remark in remarks:
-        print(one_line(remark), file=sys.stderr)
-    if own is not None:
-        found = selection.filter(own)
-    else:
-        found = distinct(case for _, case in stock_cases(_manifest(settings), selection))
-    return (case for case in found if is_affordable(case, settings.max_cost))
+    selection = settings.selection()
+    with own_cases(settings, tensors) as own:
+        for gap in own.gaps:
+            print(one_line(gap), file=sys.stderr)
+        if own.cases is not None:
+            found = selection.filter(own.cases)
+        else:
+            found = distinct(case for _, case in stock_cases(_manifest(settings), selection))
+        yield from (case for case in found if is_affordable(case, settings.max_cost))
 
 
 def _described_cases(settings: Settings) -> Iterator[dict[str, Any]]:

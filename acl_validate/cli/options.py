@@ -39,8 +39,9 @@ def add_selection(parser: argparse.ArgumentParser, *, suite: bool = True) -> Non
 def add_sources(parser: argparse.ArgumentParser, *, models: bool = True) -> None:
     add = parser.add_argument_group("your own cases, in place of the stock suite").add_argument
     add("--cases", action="append", metavar="FILE", help="a case file: CSV, JSON or TOML")
+    add("--model", action="append", metavar="FILE", help="the layers of a model: .onnx or .tflite")
+    add("--inputs", action="append", metavar="FEED", help="its real inputs: .npz, .npy or a folder of ONNX test data")
     if models:
-        add("--model", action="append", metavar="FILE.onnx", help="the layers of a model")
         add("--dim", action="append", metavar="NAME=N", help="the size of a model's symbolic dimension")
     add("--max-elements", type=int, metavar="N", help="the most elements in a case's tensors")
     add("--max-work", type=int, metavar="N", help="the most operations in a case")

@@ -104,21 +104,15 @@ def _earlier_calls(texts: list[str], settings: Settings, manifest: Manifest) -> 
 
 
 def _case(text: str, settings: Settings) -> Case:
+    from acl_validate.cli.sources import with_its_inputs
     from acl_validate.fixtures.fixture import find_fixture
-    from acl_validate.importers.case_file import read_cases
     from acl_validate.signatures.cases import parse_id
     from acl_validate.signatures.cases.limits import check_limits
 
     case = parse_id(text)
     find_fixture(case.op).check_pattern(case)
     check_limits(case, settings.limits)
-    if not case.captures:
-        return case
-    for file in settings.cases:
-        for found in read_cases(Path(file), settings.limits):
-            if found == case:
-                return found
-    raise UsageError("this case has inputs from files; name a case file that has it, unchanged, with --cases")
+    return with_its_inputs(case, settings) if case.captures else case
 
 
 def _kernels(manifest: Manifest, case: Case, name: str | None) -> list[int]:

@@ -31,8 +31,7 @@ def main(args: argparse.Namespace) -> int:
     from acl_validate.sweep.sweep import Sweep
 
     settings = options.settings_of(args)
-    cases, gaps = own_cases(settings)
-    with Sweep(settings, cases, gaps) as sweep:
+    with own_cases(settings) as own, Sweep(settings, own.cases, own.gaps, models=own.models) as sweep:
         folder = str(sweep.store.folder)
         try:
             with Progress(sweep.left, one_line(sweep.runner.target.manifest.name)) as sweep.progress:

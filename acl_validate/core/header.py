@@ -5,11 +5,12 @@ from dataclasses import asdict, dataclass, field, fields
 from fnmatch import fnmatchcase
 from typing import Any, Self
 
+from acl_validate.core.models import ModelNodes
 from acl_validate.core.result import FORMAT
 
 _MOST_NAMES = 10
 # The first release had none of these. They are written only where they hold something.
-_ADDED = ("code", "code_files", "gaps", "too_costly")
+_ADDED = ("code", "code_files", "gaps", "too_costly", "models")
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,7 @@ class Header:
     code_files: list[str] = field(default_factory=list)  # what went into it, each as "DIGEST NAME"
     gaps: list[Gap] = field(default_factory=list)  # those that the plan already shows, the same in every shard
     too_costly: int = 0  # the cases that --max-cost left out, in all shards together
+    models: list[ModelNodes] = field(default_factory=list)  # the same in every shard
 
     @property
     def stock(self) -> bool:
@@ -87,6 +89,7 @@ class Header:
     def from_json(cls, line: Mapping[str, Any]) -> Self:
         values = _fields_in(line, cls)
         values["gaps"] = [Gap(**_fields_in(gap, Gap)) for gap in line.get("gaps", ())]
+        values["models"] = [ModelNodes(**_fields_in(model, ModelNodes)) for model in line.get("models", ())]
         return cls(**values)
 
 

@@ -123,6 +123,10 @@ def _header(line: dict[str, Any]) -> Header:
     for gap in line.get("gaps", []):
         _check(gap, {"subject": str, "reason": str}, {"harmless": bool})
         _expect(_list_of(str, gap.get("names", [])), "names")
+    _expect(_list_of(dict, line.get("models", [])), "models")
+    for model in line.get("models", []):
+        _check(model, {"name": str, "exempt": int}, {})
+        _expect(_list_of(str, model.get("marks")), "marks")
     header = Header.from_json(line)
     shard, kernels = header.shard, header.backend.get("kernels", [])
     _expect(shard is None or (_list_of(int, shard) and len(shard) == 2 and 1 <= shard[0] <= shard[1]), "shard")

@@ -29,6 +29,7 @@ def pipe_table(headers: Sequence[str], rows: Iterable[Sequence[str]], labels: in
 def render(summary: Summary) -> str:
     blocks = [
         f"## {summary.verdict()}: {escape(summary.title)}",
+        *(escape(str(share)) for share in summary.models),
         escape(totals(summary)),
         f"Run with {escape(run_text(summary))}",
     ]

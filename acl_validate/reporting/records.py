@@ -32,13 +32,15 @@ def generate_csv(summary: Summary) -> Iterator[str]:
 
 
 def _csv_rows(summary: Summary) -> Iterator[dict[str, object]]:
-    """A row for each case, and then one without an id for each gap that has no case."""
+    """A row for each case. Each model before them, and each gap that has no case after them, has one without an id."""
     reach = {entry.source: f"{entry.source} {entry.reach}" for entry in (*summary.known, *summary.stale)}
     not_validated = {
         (kernel.op, kernel.kernel_name, dtype): f"not validated: {kernel.reason}"
         for kernel in summary.not_validated
         for dtype in kernel.dtypes
     }
+    for share in summary.models:
+        yield {"status": "model", "message": str(share), "backend": summary.header.backend["name"]}
     for header, result in summary.results():
         positions = [at for at in result.known or result.covered or () if 0 <= at < len(header.known)]
         sources = [KnownEntry(header.known[position]).source for position in positions]
@@ -73,6 +75,7 @@ def generate_json(summary: Summary) -> Iterator[str]:
         "format": FORMAT,
         "exit_code": summary.exit_code(),
         "verdict": summary.verdict(),
+        "models": [share._asdict() for share in summary.models],
         "counts": {status: summary.counts[status] for status in STATUSES},
         "unchecked_elements": summary.unchecked_elements,
         "problems": summary.problems,

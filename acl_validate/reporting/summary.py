@@ -14,6 +14,7 @@ from acl_validate.reporting.gaps import GapTally
 from acl_validate.reporting.groups import Group, Grouper
 from acl_validate.reporting.kernels import KernelTally, NotValidated
 from acl_validate.reporting.load import read_findings, read_results
+from acl_validate.reporting.models import NodeTally, Share
 from acl_validate.reporting.shards import Part, backend_title, find_problems
 from acl_validate.reporting.shortcuts import ShortcutTally
 from acl_validate.reporting.text import counted
@@ -88,13 +89,14 @@ class Summary:
     not_validated: list[NotValidated] = field(default_factory=list)
     """Kernels that are wholly excused, had no case judged, or were stopped."""
     gaps: list[Gap] = field(default_factory=list)
+    models: list[Share] = field(default_factory=list)
     strictness: Strictness = field(default_factory=Strictness)
 
     @classmethod
     def of(cls, folders: Sequence[Path], *, lone_shard: bool = False, strictness: Strictness | None = None) -> Self:
         """`lone_shard` is for a run's own closing table, where the other shards are not missing but elsewhere."""
         summary = cls(strictness=strictness or Strictness())
-        kernels, gaps = KernelTally(), GapTally()
+        kernels, gaps, nodes = KernelTally(), GapTally(), NodeTally()
         groupers: dict[object, Grouper] = {}
         entries: dict[str, KnownEntry] = {}
         seen = Keys()
@@ -109,6 +111,7 @@ class Summary:
                 grouper.add(result)
                 kernels.add(result, header)
                 gaps.add(result, header)
+                nodes.add(result, header)
                 summary.shortcuts.add(result, header)
         summary.groups = [group for grouper in groupers.values() for group in grouper.finish()]
         summary.problems = find_problems(summary.parts, lone_shard=lone_shard)
@@ -116,6 +119,7 @@ class Summary:
         summary.whole = not summary.problems and len(summary.parts) == summary.parts[0].shard[1]
         summary.not_validated = kernels.not_validated(summary.header, whole=summary.whole)
         summary.gaps = gaps.gaps(summary.header, whole=summary.whole)
+        summary.models = nodes.shares(summary.header)
         if summary.whole and not summary.header.filtered and not kernels.stopped:
             summary.stale = [entry for entry in entries.values() if not entry.count and summary._could_match(entry)]
         return summary

@@ -15,7 +15,7 @@ _MOST_OBJECTIONS = 40
 
 
 def render(summary: Summary) -> str:
-    blocks = [one_line(f"{summary.title}: {run_text(summary)}")]
+    blocks = ["\n".join([*map(str, summary.models), one_line(f"{summary.title}: {run_text(summary)}")])]
     if summary.cells:
         blocks.append(grid(*tally_rows(summary, summary.tally(3)), labels=3))
     blocks += listed(remarks(summary))

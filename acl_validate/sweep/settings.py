@@ -24,11 +24,12 @@ _CONFIGURABLE: dict[str, type] = {
     **dict.fromkeys(("seed", "threads", "maxfail", "max_cost"), int),
     **dict.fromkeys(("max_elements", "max_work", "max_file_bytes", "max_depth"), int),
     **dict.fromkeys(("negative", "no_known", "strict", "strict_known", "overwrite", "in_process"), bool),
+    "inputs": str,
     "timeout": float,
     "workers": object,
 }
 _MOST_THREADS = 4096
-_PATHS = ("known", "ops", "cases", "model", "out")
+_PATHS = ("known", "ops", "cases", "model", "inputs", "out")
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Settings:
     cases: Sequence[str] = ()
     model: Sequence[str] = ()
     dim: Sequence[str] = ()
+    inputs: Sequence[str] = ()
     ops: Sequence[str] = ()
     seed: int = 0
     timeout: float = DEFAULT_TIMEOUT
@@ -125,8 +127,9 @@ class Settings:
             arguments += ["--timeout", f"{self.timeout:g}"]
         arguments += [word for count in self.threads for word in ("--threads", str(count))]
         arguments += [word for file in self.ops for word in ("--operators", file)] + ["--no-known"] * self.no_known
-        # Only the case file says where an input from a file is.
-        return arguments + [word for file in self.cases if captures for word in ("--cases", file)]
+        # Only the case file says where an input from a file is, and only a model on its feed makes a layer's again.
+        sources = {"--cases": self.cases, "--model": self.model if self.inputs else (), "--inputs": self.inputs}
+        return arguments + [word for flag in sources if captures for file in sources[flag] for word in (flag, file)]
 
 
 _FIELDS = {field.name: field for field in fields(Settings)}

@@ -12,6 +12,7 @@ import numpy as np
 from acl_validate.core import strict_json
 from acl_validate.core.case import Capture, Case
 from acl_validate.core.header import Gap, Header
+from acl_validate.core.models import ModelNodes
 from acl_validate.core.result import FAILURES, Finding, Result
 from acl_validate.core.version import __version__
 from acl_validate.diagnosis.investigate import heatmap_of, investigate
@@ -38,6 +39,7 @@ class Sweep:
         cases: Iterable[Case] | None = None,
         gaps: Sequence[Gap] = (),
         flags: FolderFlags = COMMAND_FLAGS,
+        models: Sequence[ModelNodes] = (),
     ) -> None:
         """`cases` take the place of the stock suite, and `gaps` are what their source had besides.
 
@@ -60,7 +62,7 @@ class Sweep:
                 else given_cases(manifest, selection, self._noting(cases))
             )
             self.plan = Plan.build(manifest, entries, settings.shard_numbers, self.store.done, settings.max_cost)
-            self.store.begin(self._header(selection, gaps, stock=cases is None))
+            self.store.begin(replace(self._header(selection, gaps, stock=cases is None), models=list(models)))
             self.streaks = Streaks.after(manifest, self.store.earlier_results())
         except BaseException:
             self.close()
@@ -91,6 +93,7 @@ class Sweep:
             files |= {"cases": [], "model": []}
         # Where they were not given they are left out, so that runs stored without them can be resumed.
         calling = {name: value for name in ("threads", "max_cost") if (value := getattr(settings, name))}
+        calling |= {"inputs": [Path(file).name for file in settings.inputs]} if settings.inputs and not stock else {}
         manifest = self.runner.target.manifest
         assert self.runner.known is not None
         return Header(

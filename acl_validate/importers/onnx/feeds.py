@@ -11,9 +11,30 @@ from acl_validate.core.dtypes import Array
 from acl_validate.core.errors import UsageError
 from acl_validate.core.limits import DEFAULT_LIMITS, Limits
 from acl_validate.core.text_files import located
-from acl_validate.importers.layers.feeds import Wanted, fitted, read_feed
-from acl_validate.importers.onnx.model import inputs_of
-from acl_validate.importers.onnx.protos import array_of_tensor
+from acl_validate.importers.layers.feeds import ANY_SIZE, Wanted, fitted, read_feed
+from acl_validate.importers.onnx.protos import array_of_tensor, dtype_name
+
+
+def inputs_of(model: Any) -> list[Wanted]:
+    """What a feed must hold. An input that has an initializer may be left out."""
+    required = {item.name for item in fed_inputs(model)}
+    inputs = []
+    for item in model.graph.input:
+        if not item.type.HasField("tensor_type"):
+            raise UsageError(f"its input {item.name!r} is not a tensor, and a feed holds only tensors")
+        tensor = item.type.tensor_type
+        shape = tuple(map(_size, tensor.shape.dim)) if tensor.HasField("shape") else None
+        inputs.append(Wanted(item.name, dtype_name(tensor.elem_type), shape, optional=item.name not in required))
+    return inputs
+
+
+def _size(dim: Any) -> int | str:
+    return int(dim.dim_value) if dim.HasField("dim_value") and dim.dim_value >= 0 else str(dim.dim_param or ANY_SIZE)
+
+
+def fed_inputs(model: Any) -> list[Any]:
+    weights = {tensor.name for tensor in model.graph.initializer}
+    return [item for item in model.graph.input if item.name not in weights]
 
 
 def feed_paths(path: Path) -> list[Path]:

@@ -1,6 +1,6 @@
 """Opening a model file, and fixing the sizes of its inputs."""
 
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -12,12 +12,13 @@ from acl_validate.core.dtypes import Array
 from acl_validate.core.errors import UsageError, unknown
 from acl_validate.core.limits import DEFAULT_LIMITS, Limits
 from acl_validate.importers.layers.calls import Compute, rounded
-from acl_validate.importers.layers.feeds import ANY_SIZE, Wanted, fitted
+from acl_validate.importers.layers.feeds import fitted
 from acl_validate.importers.layers.steps import Step
 from acl_validate.importers.layers.values import Value
 from acl_validate.importers.onnx.evaluator import Evaluator
+from acl_validate.importers.onnx.feeds import fed_inputs, feed_paths, inputs_of, load_feed
 from acl_validate.importers.onnx.graph import Walk
-from acl_validate.importers.onnx.protos import dtype_name, opsets_of, value_of_array, value_of_type
+from acl_validate.importers.onnx.protos import opsets_of, value_of_array, value_of_type
 
 _LARGEST = 2**31 - 1  # bytes: the limit of the format, which is why large models have external weights
 
@@ -25,12 +26,21 @@ _LARGEST = 2**31 - 1  # bytes: the limit of the format, which is why large model
 def steps_at_sizes(path: Path, dims: Mapping[str, int], spare_dims: bool) -> tuple[Iterator[Step], list[str]]:
     """The walk without a feed, and the names of the symbolic dimensions."""
     model = load_model(path)
-    inputs = _fed_inputs(model)
+    inputs = fed_inputs(model)
     places = _name_dims(inputs)
     dims = {name: size for name, size in dims.items() if name in places or not spare_dims}
     _check_dims(places, dims)
     walk = Walk(Evaluator(opsets_of(model), path.parent), dims)
     return walk.graph(model.graph, {item.name: value_of_type(item.type, dims) for item in inputs}), list(places)
+
+
+def walks_on_feeds(path: Path, feeds: Sequence[Path], limits: Limits) -> Iterator[Iterator[Step]]:
+    """A walk for each feed that those paths stand for. All are checked before the first walk begins."""
+    model, files = load_model(path), [file for feed in feeds for file in feed_paths(feed)]
+    for file in files[1:]:
+        load_feed(file, model, limits)
+    for file in files:
+        yield steps_on_feed(model, path.parent, load_feed(file, model, limits), limits=limits)
 
 
 def steps_on_feed(
@@ -43,28 +53,6 @@ def steps_on_feed(
     arrays, dims = fitted(feed, inputs_of(model))
     walk = Walk(Evaluator(opsets_of(model), folder, compute, limits), dims)
     return walk.graph(model.graph, {name: value_of_array(array, constant=False) for name, array in arrays.items()})
-
-
-def inputs_of(model: Any) -> list[Wanted]:
-    """What a feed must hold. An input that has an initializer may be left out."""
-    required = {item.name for item in _fed_inputs(model)}
-    inputs = []
-    for item in model.graph.input:
-        if not item.type.HasField("tensor_type"):
-            raise UsageError(f"its input {item.name!r} is not a tensor, and a feed holds only tensors")
-        tensor = item.type.tensor_type
-        shape = tuple(map(_size, tensor.shape.dim)) if tensor.HasField("shape") else None
-        inputs.append(Wanted(item.name, dtype_name(tensor.elem_type), shape, optional=item.name not in required))
-    return inputs
-
-
-def _size(dim: Any) -> int | str:
-    return int(dim.dim_value) if dim.HasField("dim_value") and dim.dim_value >= 0 else str(dim.dim_param or ANY_SIZE)
-
-
-def _fed_inputs(model: Any) -> list[Any]:
-    weights = {tensor.name for tensor in model.graph.initializer}
-    return [item for item in model.graph.input if item.name not in weights]
 
 
 def load_model(path: Path) -> Any:
