@@ -8,7 +8,8 @@ import numpy as np
 
 from acl_validate.backends.backend import Kernel
 from acl_validate.backends.buffers import Guarded
-from acl_validate.backends.threads import set_constants, set_thread_count
+from acl_validate.backends.current_call import begin_call
+from acl_validate.backends.standalone import offer_kernel
 from acl_validate.core.dtypes import DTYPES, Array, storage_name
 from acl_validate.core.errors import Unsupported, describe
 
@@ -57,8 +58,7 @@ def _arrays_for(kernel: Kernel) -> "_NumPyArrays | Tensors":
 def execute(kernel: Kernel, request: Mapping[str, Any], inputs: Sequence[Array]) -> Answer:
     takes, arrays = kernel.declaration.takes, _arrays_for(kernel)
     given = {"dtype": request["dtype"], "layout": request["layout"], "threads": request.get("threads", 1)}
-    set_thread_count(given["threads"])
-    set_constants(request.get("constants", ()))
+    begin_call(request)
     given.update((name, _attribute(value)) for name, value in request["attrs"].items())
     buffers = {item["name"]: _input(item, values) for item, values in zip(request["inputs"], inputs)}
     wanted_outs = request["outputs"] if "out" in takes else ()
@@ -68,8 +68,10 @@ def execute(kernel: Kernel, request: Mapping[str, Any], inputs: Sequence[Array])
         lent = {buffer: arrays.lend(buffer) for buffer in dict.fromkeys((*buffers.values(), *outs))}
         given.update((name, lent[buffer]) for name, buffer in buffers.items())
         given["out"] = lent[outs[0]] if len(outs) == 1 else tuple(lent[out] for out in outs)
+        arguments = {name: given.get(name) for name in takes}
+        offer_kernel(kernel.function, arguments, list(buffers))
         with np.errstate(all="ignore"), arrays.calling(request.get("threads")):
-            returned = kernel.function(**{name: given.get(name) for name in takes})
+            returned = kernel.function(**arguments)
         answer = _result([out.array for out in outs], request) if outs else _returned(returned, arrays, request)
     except Unsupported as refusal:
         return {"type": "unsupported", "message": str(refusal)}, ()

@@ -33,12 +33,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="first run this case in the same process; it may repeat",
     )
     parser.add_argument("--save", metavar="FILE.npz", help="save the inputs, and the expected and actual outputs")
+    parser.add_argument("--export", metavar="DIR", help="write a reproducer that runs without acl-validate")
     options.add_backend(parser)
     options.add_sources(parser, models=False)
 
 
 def main(args: argparse.Namespace) -> int:
     from acl_validate.core.facts import ADVICE_FOR_ONE_CASE
+    from acl_validate.diagnosis.export import check_destination, export
     from acl_validate.diagnosis.investigate import arrays_of, printed_values
     from acl_validate.reporting.counts import exit_code
     from acl_validate.reporting.failure import describe
@@ -54,6 +56,9 @@ def main(args: argparse.Namespace) -> int:
         positions = _kernels(target.manifest, trial.case, args.kernel)
         if args.save and len(positions) > 1:
             raise UsageError("several kernels take this case; choose the one to save with --kernel")
+        if args.export:
+            check_destination(Path(args.export))
+        outcomes = {}
         earlier = _earlier_calls(args.after, settings, target.manifest)
         cases = [trial.case, *(call.case for call in earlier)]
         repro_args = settings.repro_args(captures=any(case.captures for case in cases))
@@ -66,7 +71,7 @@ def main(args: argparse.Namespace) -> int:
                 if before.status != "pass":
                     counts[before.status] += 1
                     print(describe(before, repro_args))
-            outcome = runner.examine(trial, position)
+            outcome = outcomes[position] = runner.examine(trial, position)
             result = outcome.result
             more = [note for note in result.notes or () if note.startswith(ADVICE_FOR_ONE_CASE)]
             counts[result.status] += 1
@@ -84,6 +89,8 @@ def main(args: argparse.Namespace) -> int:
                     more.append("the values are too many to print; --save FILE.npz keeps them")
             after = [word for text in args.after for word in ("--after", text)]
             print(describe(result, [*after, *repro_args], more))
+        if args.export:
+            print(*map(one_line, export(Path(args.export), runner, trial, outcomes)), sep="\n")
     return exit_code(counts)
 
 

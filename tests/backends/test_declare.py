@@ -3,7 +3,7 @@
 import pytest
 
 from acl_validate import Backend, UsageError
-from acl_validate.backends.threads import constants
+from acl_validate.backends.current_call import constants
 from acl_validate.fixtures.suite import suite
 from acl_validate.runner.runner import Runner
 from acl_validate.runner.targets import InProcess

@@ -9,7 +9,7 @@ import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
-from acl_validate.backends.threads import thread_count
+from acl_validate.backends.current_call import thread_count
 from acl_validate.core.dtypes import Array
 from acl_validate.core.errors import Unsupported
 

@@ -2,22 +2,27 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, TypeAlias
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import onnx
 
 from acl_validate.backends.backend import Backend
+from acl_validate.backends.current_call import constants
 from acl_validate.backends.onnx import schemas
 from acl_validate.backends.onnx.graph import Graph, Model
 from acl_validate.backends.onnx.operators import STANDARD
 from acl_validate.backends.onnx.table import Builder, Table
-from acl_validate.backends.threads import constants
+from acl_validate.backends.standalone import Standalone, offer
 from acl_validate.core.case import Case
 from acl_validate.core.dtypes import DTYPES, SMALL_FLOATS, Array, find_dtype
 from acl_validate.core.errors import UsageError
 from acl_validate.signatures.kernels.declaration import Declaration
 from acl_validate.signatures.registry import find_signature
+
+if TYPE_CHECKING:
+    from acl_validate.backends.excerpt import Excerpt
 
 Load: TypeAlias = Callable[[bytes], Callable[[dict[str, Array]], Any]]
 
@@ -97,10 +102,17 @@ class OnnxBackend(Backend):
 
     def run(self, model: Model) -> tuple[Array, ...]:
         """The model's outputs, in order."""
+        offer(partial(self._standalone, model))
         session = self.load(model.data)
         if not callable(session):
             raise UsageError(f"`load` must return a function from feeds to outputs, not a {type(session).__name__}")
-        return tuple(map(_as_array, _in_order(session(dict(model.feeds)), model.outputs)))
+        return tuple(map(as_array, in_order(session(dict(model.feeds)), model.outputs)))
+
+    def _standalone(self, model: Model, excerpt: "Excerpt") -> Standalone:
+        loaded = f'session = {excerpt.expression(self.load)}((HERE / "model.onnx").read_bytes())'
+        outputs = f"{excerpt.expression(in_order)}(session(inputs), {list(model.outputs)})"
+        body = f"{loaded}\nreturn [{excerpt.expression(as_array)}(output) for output in {outputs}]"
+        return Standalone(body, model.feeds, {"model.onnx": model.data})
 
 
 class ModelKernel:
@@ -123,16 +135,16 @@ class ModelKernel:
         return outputs[0] if len(outputs) == 1 else outputs
 
 
-def _in_order(returned: Any, names: Sequence[str]) -> Sequence[Any]:
+def in_order(returned: Any, names: Sequence[str]) -> Sequence[Any]:
     """Runtimes return a list of outputs, a dict of them by name, or a lone output as it is."""
     if isinstance(returned, Mapping):
         if missing := [name for name in names if name not in returned]:
-            raise UsageError(f"the runtime returned a dict without the output {missing[0]!r}")
+            raise TypeError(f"the runtime returned a dict without the output {missing[0]!r}")
         return [returned[name] for name in names]
     return returned if isinstance(returned, list | tuple) else [returned]
 
 
-def _as_array(output: Any) -> Array:
+def as_array(output: Any) -> Array:
     """A runtime's tensor as an array. Its type and shape stay as they are: they are judged too."""
     if isinstance(output, np.ndarray | np.generic):
         return np.asarray(output)
@@ -140,4 +152,4 @@ def _as_array(output: Any) -> Array:
         if hasattr(output, method):
             return np.asarray(getattr(output, method)())
     what = "None" if output is None else f"a {type(output).__name__}"
-    raise UsageError(f"the runtime returned {what} as an output, not an array")
+    raise TypeError(f"the runtime returned {what} as an output, not an array")

@@ -9,10 +9,10 @@ import numpy as np
 import onnx
 import onnxruntime
 
+from acl_validate.backends.current_call import thread_count
 from acl_validate.backends.onnx.backend import OnnxBackend, onnx_backend
 from acl_validate.backends.onnx.graph import Graph
 from acl_validate.backends.onnxruntime.operators import OWN
-from acl_validate.backends.threads import thread_count
 from acl_validate.core.dtypes import Array
 from acl_validate.core.errors import Unsupported, UsageError, unknown
 

@@ -13,7 +13,7 @@ import openvino
 import openvino.opset15 as ops
 
 from acl_validate.backends.backend import Backend
-from acl_validate.backends.threads import thread_count
+from acl_validate.backends.current_call import thread_count
 from acl_validate.core.dtypes import Array
 from acl_validate.core.shapes import Shape
 

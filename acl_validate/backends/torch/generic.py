@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 
 from acl_validate.backends.backend import Backend
+from acl_validate.backends.current_call import thread_count
 from acl_validate.backends.tensors import first_line, usable_device, using_threads
-from acl_validate.backends.threads import thread_count
 from acl_validate.backends.torch.compiling import Compiled, Compiler
 from acl_validate.backends.torch.precision import declared_under, shortcuts_in_use, switched_off
 from acl_validate.backends.torch.table import Row, rows
