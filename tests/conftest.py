@@ -11,6 +11,8 @@ import pytest
 from hypothesis import settings
 
 from acl_validate.backends import catalog
+from acl_validate.fixtures import fixture as fixtures
+from acl_validate.signatures import registry
 
 pytest_plugins = ["pytester"]
 
@@ -41,3 +43,13 @@ def cli(tmp_path):
         return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=timeout)
 
     return run
+
+
+@pytest.fixture
+def own_operators():
+    """Forgets the operators that the test defines."""
+    before = set(fixtures._files)
+    yield
+    for op in fixtures._files.keys() - before:
+        for register in (registry._signatures, fixtures._fixtures, fixtures._files):
+            register.pop(op, None)

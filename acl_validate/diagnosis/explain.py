@@ -43,7 +43,8 @@ class Explainer:
                 text for _, text, other in neighbours(trial.case) if [t.kernel_shape for t in other.outputs] == got
             )
             notes = [f"the shape matches {text}" for text in alike][:2]
-        result.cause, notes = outcome.cause or result.cause, [*outcome.notes, *notes]
+        about_the_case = trial.fixture.describe(trial.case) if trial.fixture.describe is not None else ()
+        result.cause, notes = outcome.cause or result.cause, [*about_the_case, *outcome.notes, *notes]
         if reply is not None and reply.stderr:
             notes += ["its standard error ends:", *(f"  {line}" for line in reply.stderr.splitlines())]
         result.notes = notes or None

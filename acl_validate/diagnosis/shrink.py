@@ -2,7 +2,7 @@
 
 import itertools
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from acl_validate.core.case import Case
@@ -42,16 +42,21 @@ def shrink(case: Case, still_fails: Callable[[Case], bool], seconds: float) -> C
 
 def _candidates(case: Case) -> Iterator[Case]:
     row, fixture = row_of(case), find_fixture(case.op)
-    for change in itertools.chain(
-        _plainer(case, row), _smaller(case, row), _fewer_axes(case, row), _simpler(case, row)
-    ):
+    if fixture.simpler is not None:
+        yield from _changed(case, row, fixture.simpler(case))
+    changes = itertools.chain(_plainer(case, row), _smaller(case, row), _fewer_axes(case, row), _simpler(case, row))
+    # Dropping a stride makes the output larger.
+    yield from (found for found in _changed(case, row, changes) if size(found) <= 2 * size(case))
+
+
+def _changed(case: Case, row: Row, changes: Iterable[Row]) -> Iterator[Case]:
+    for change in changes:
         try:
             found = make_case(case.op, _refit(case, row | change))
-            fixture.check_pattern(found)
+            find_fixture(case.op).check_pattern(found)
         except Exception:  # a user's operator may refuse a case with any exception
             continue
-        if size(found) <= 2 * size(case):  # dropping a stride makes the output larger
-            yield found
+        yield found
 
 
 def _refit(case: Case, row: Row) -> Row:
@@ -84,7 +89,7 @@ def _plainer_calls(case: Case) -> Iterator[list[str]]:
             yield from ([*others, f"{modifier}.{name}"] for name in case.inputs)
 
 
-def _less(length: int) -> list[int]:
+def shorter_lengths(length: int) -> list[int]:
     """Steps of whole vectors keep a remainder, which is often what matters."""
     options = (
         1,
@@ -114,7 +119,7 @@ def _smaller(case: Case, row: Row) -> Iterator[Row]:
         from_end = [[p for p in equal if len(shapes[p[0]]) - p[1] == back] for back in range(1, 7)]
         apart = (pair for pair in itertools.combinations(equal[:8], 2) if pair[0][0] != pair[1][0])
         for group in filter(None, (equal, *from_end, *([place] for place in equal), *apart)):
-            for less in _less(length):
+            for less in shorter_lengths(length):
                 change: Row = {
                     name: tuple(less if (name, axis) in group else old for axis, old in enumerate(shape))
                     for name, shape in shapes.items()

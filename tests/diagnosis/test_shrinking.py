@@ -5,13 +5,15 @@ import pytest
 from run_folders import command
 from sample_backends import write_backend, write_cases
 
-from acl_validate import Backend
+from acl_validate import Backend, Fixture
+from acl_validate.core.errors import require
+from acl_validate.datasets import make
 from acl_validate.diagnosis.explain import Explainer
 from acl_validate.diagnosis.investigate import heatmap_of, investigate
 from acl_validate.runner.runner import Runner
 from acl_validate.runner.targets import open_target
 from acl_validate.runner.trial import Trial
-from acl_validate.signatures import parse_id
+from acl_validate.signatures import Signature, parse_id
 
 # Each of its functions can be made to refuse all but a narrow range of cases.
 OPERATOR = """
@@ -97,3 +99,22 @@ def test_the_caption_of_a_heat_map_says_what_is_drawn():
         "axis 3: 96 elements as 48 bands, in the output (2x5x1x96) of the unshrunk case "
         "float32 NCHW x=2x5x1x96 y=2x5x1x96 data=random, averaged over axis 0"
     )
+
+
+@pytest.mark.usefixtures("own_operators")
+def test_an_operator_may_offer_simpler_cases_and_describe_them():
+    def output(x):
+        require(x[0] % 37 == 0, "no generic step finds another multiple of 37")
+        return x
+
+    Fixture(
+        Signature("in_blocks", ["x"], dtypes=["float32"], output=output),
+        reference=lambda x: 2 * x,
+        dataset=make("x", [(185,)]),
+        simpler=lambda case: [{"x": (case.shapes["x"][0] - 37,)}],
+        describe=lambda case: [f"blocks: {case.shapes['x'][0] // 37}"],
+    )
+    runner, case = runner_of(lambda x: 3 * x, "in_blocks"), parse_id("in_blocks:float32:NCHW:x=185")
+    (finding,) = investigate(runner, [(runner.run(case, 0), case, 0)])
+    assert finding.result.shapes["x"] == (37,)
+    assert finding.result.notes[0] == "blocks: 1"
