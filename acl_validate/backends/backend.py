@@ -15,7 +15,7 @@ from acl_validate.signatures.kernels.manifest import Manifest, check_distinct
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_DECLARABLE = {option.name for option in fields(Declaration)} - {"op", "name", "takes", "overread"}
+_DECLARABLE = {option.name for option in fields(Declaration)} - {"op", "name", "takes", "overread", "parts"}
 
 
 class Kernel(NamedTuple):

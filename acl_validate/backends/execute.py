@@ -9,6 +9,7 @@ import numpy as np
 from acl_validate.backends.backend import Kernel
 from acl_validate.backends.buffers import Guarded
 from acl_validate.backends.current_call import begin_call
+from acl_validate.backends.graphs import Optimised
 from acl_validate.backends.standalone import offer_kernel
 from acl_validate.core.dtypes import DTYPES, Array, storage_name
 from acl_validate.core.errors import Unsupported, describe
@@ -116,7 +117,10 @@ def _returned(returned: Any, arrays: "_NumPyArrays | Tensors", request: Mapping[
         if what := arrays.objection(item):
             should = arrays.wanted(request["outputs"])
             return {"type": "malformed", "message": f"the kernel returned {what}, not {should}"}, ()
-    return _result([arrays.take(item) for item in items], request)
+    header, outputs = _result([arrays.take(item) for item in items], request)
+    if isinstance(returned, Optimised):
+        header["rewritten_as"] = returned.rewritten_as
+    return header, outputs
 
 
 def _result(arrays: Sequence[Array], request: Mapping[str, Any]) -> Answer:

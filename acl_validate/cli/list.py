@@ -97,6 +97,7 @@ def _manifest(settings: Settings) -> Manifest:
 
 def _ops(settings: Settings) -> Iterator[dict[str, Any]]:
     from acl_validate.signatures.attributes import REQUIRED
+    from acl_validate.signatures.nodes.signature import is_graph
     from acl_validate.signatures.registry import family_of, find_signature
 
     selection = settings.selection()
@@ -110,7 +111,7 @@ def _ops(settings: Settings) -> Iterator[dict[str, Any]]:
         defaults = signature.defaults(1)
         yield {
             "name": signature.name,
-            "family": family_of(signature.name) or "user",
+            "family": family_of(signature.name) or ("graphs" if is_graph(signature.name) else "user"),
             "inputs": [name + "?" * item.optional for name, item in signature.inputs.items()],
             "attributes": [
                 name if kind.default is REQUIRED else f"{name}={kind.text(defaults[name])}"

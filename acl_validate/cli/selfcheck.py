@@ -37,7 +37,8 @@ def main(args: argparse.Namespace) -> int:
     verdicts = ("caught", "missed", "right", "false alarm")
     families: dict[str | None, collections.Counter[str]] = collections.defaultdict(collections.Counter)
     drawn: collections.Counter[str] = collections.Counter()
-    ops, seeds = Selection(args.mode, args.op).operators(), range(args.seed, args.seed + args.seeds)
+    ops = [op for op in Selection(args.mode, args.op).operators() if family_of(op)]
+    seeds = range(args.seed, args.seed + args.seeds)
     for op, entries in zip(
         ops, check_all(ops, args.mode, seeds, args.kind, Settings(workers=args.workers).worker_count)
     ):

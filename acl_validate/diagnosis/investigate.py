@@ -18,8 +18,9 @@ from acl_validate.diagnosis.trend import GAIN, ROUNDING_MODE
 from acl_validate.runner.calls import CALL_CAUSES
 from acl_validate.runner.outcome import Outcome
 from acl_validate.runner.runner import Runner
-from acl_validate.runner.trial import Trial, precision_of
+from acl_validate.runner.trial import Trial
 from acl_validate.signatures.kernels.declaration import Declaration
+from acl_validate.tolerance.precision import precision_of
 
 _SECONDS_EACH = 8.0
 _SECONDS_IN_ALL = 60.0

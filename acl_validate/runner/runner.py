@@ -249,6 +249,8 @@ def _judge(outcome: Outcome, reply: Reply, trial: Trial, kernel: Declaration, po
     outcome.reply, outcome.outputs, outcome.verdict = reply, [], None
     result.status, result.message, result.kind = reply.status or "pass", reply.message, reply.kind
     result.margin = None
+    if reply.rewritten_as is not None:
+        record(result, rewritten_as=reply.rewritten_as)
     if case.invalid:
         if reply.status == "error":
             result.status, result.message = "pass", f"refused: {reply.message}"

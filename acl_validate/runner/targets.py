@@ -37,6 +37,7 @@ class Reply:
     shapes: Sequence[Sequence[int]] = ()  # what came back, when that was the wrong shape
     second_run: Sequence[Array] = ()  # the outputs of another run on the same inputs, where they differ
     followed: Sequence[str] = ()  # the keys about how to call that the runner acted on
+    rewritten_as: Sequence[str] | None = None  # the nodes that a graph became, where the runtime shows them
 
 
 class Target:
@@ -193,7 +194,12 @@ def _interpret(header: Mapping[str, Any], payload: bytes, wanted: Sequence[Mappi
     if not isinstance(followed, list | tuple):
         raise wire.ProtocolError("a result whose followed is not a list")
     arrays = wire.split_payload([*wanted] * runs, payload)
-    return Reply(arrays[: len(wanted)], second_run=arrays[len(wanted) :], followed=followed)
+    return Reply(
+        arrays[: len(wanted)],
+        second_run=arrays[len(wanted) :],
+        followed=followed,
+        rewritten_as=header.get("rewritten_as"),
+    )
 
 
 def _describes_tensor(item: object) -> bool:

@@ -1,13 +1,12 @@
 """A case with its data, and the verdict on a kernel's outputs for it."""
 
-import functools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from acl_validate.core.case import Case
-from acl_validate.core.dtypes import DTYPES, Array, widen
+from acl_validate.core.dtypes import Array, widen
 from acl_validate.core.policies import Policy
 from acl_validate.fixtures.fixture import find_fixture
 from acl_validate.fixtures.inputs.empty_sums import with_neutral_term
@@ -17,8 +16,8 @@ from acl_validate.signatures.cases.modifiers import has_no_output
 from acl_validate.signatures.kernels.declaration import Declaration
 from acl_validate.tolerance.compare import Comparison, compare
 from acl_validate.tolerance.expected import Expected
-from acl_validate.tolerance.precision import Precision
-from acl_validate.tolerance.rules import Encoding
+from acl_validate.tolerance.precision import Precision, precision_of
+from acl_validate.tolerance.rules import Encoding, encoding_of
 
 
 @dataclass(frozen=True)
@@ -38,22 +37,6 @@ class Verdict:
     @property
     def wrong(self) -> int:
         return sum(int(comparison.wrong.sum()) for comparison in self.comparisons)
-
-
-@functools.lru_cache(256)
-def precision_of(kernel: Declaration, dtype: str) -> Precision:
-    return Precision(
-        DTYPES[dtype],
-        accumulate=DTYPES[kernel.accumulate] if kernel.accumulate else None,
-        input_precision=kernel.input_precision,
-        algorithm=kernel.algorithm,
-        ulps=kernel.ulps,
-        requantize=kernel.requantize,
-        flush=kernel.flush,
-        nan="ignore" if kernel.nan == "ignore" else "propagate",
-        compute=DTYPES[kernel.compute] if kernel.compute else None,
-        summation=kernel.summation,
-    )
 
 
 class Trial:
@@ -133,13 +116,7 @@ class Trial:
         return Verdict(precision, expected, comparisons)
 
     def encoding(self, position: int) -> Encoding:
-        case, dtype = self.case, self.case.outputs[position].dtype
-        if dtype.kind != "quantized":
-            return Encoding(dtype)
-        alike = {name: tensor.dtype for name, tensor in case.inputs.items() if tensor.dtype.name == case.dtype}
-        scales = ((case.attrs.get(f"{name}_scale", 0), kind) for name, kind in (alike | {"out": dtype}).items())
-        reach = sum(float(np.max(scale)) * (kind.max - kind.min) for scale, kind in scales)
-        return Encoding(dtype, case.attrs["out_scale"], case.attrs["out_zero_point"], reach)
+        return encoding_of(self.case, position)
 
     def _flushed(self, position: int, precision: Precision) -> Iterator[Expected]:
         """The result if subnormal inputs are taken for zero."""

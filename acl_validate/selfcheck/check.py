@@ -13,11 +13,12 @@ from acl_validate.core.threads import one_thread
 from acl_validate.fixtures.suite import suite, unrestricted
 from acl_validate.runner.runner import Runner, new_result
 from acl_validate.runner.targets import open_target
-from acl_validate.runner.trial import Trial, precision_of
+from acl_validate.runner.trial import Trial
 from acl_validate.selfcheck import generic
 from acl_validate.selfcheck.kernels import RIGHT, Seeded
 from acl_validate.signatures.kernels.declaration import Declaration
 from acl_validate.signatures.registry import family_of, find_signature
+from acl_validate.tolerance.precision import precision_of
 
 _TIMEOUT = 5.0
 

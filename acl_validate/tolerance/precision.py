@@ -1,9 +1,10 @@
 """The arithmetic that a kernel is entitled to, from the case's dtype and the kernel's declaration."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from acl_validate.core.dtypes import DTYPES, DType
+from acl_validate.signatures.kernels.declaration import Declaration
 
 REFERENCE_U = DTYPES["float64"].u
 
@@ -20,6 +21,7 @@ class Precision:
     nan: str = "propagate"  # or "ignore": the reading of NaN that is being tried
     compute: DType | None = None
     summation: str | None = None
+    graph: Declaration | None = None  # the kernel of a graph, whose parts give each node its own precision
     random_terms: bool = False  # whether the case's data is known to make the roundings of a sum independent
 
     @cached_property
@@ -63,3 +65,20 @@ class Precision:
     def underflow(self, dtype: DType) -> float:
         """The absolute error of one operation in that type whose result is subnormal."""
         return dtype.tiny if self.flushes(dtype) else dtype.tiny * dtype.u
+
+
+@lru_cache(256)
+def precision_of(kernel: Declaration, dtype: str) -> Precision:
+    return Precision(
+        DTYPES[dtype],
+        accumulate=DTYPES[kernel.accumulate] if kernel.accumulate else None,
+        input_precision=kernel.input_precision,
+        algorithm=kernel.algorithm,
+        ulps=kernel.ulps,
+        requantize=kernel.requantize,
+        flush=kernel.flush,
+        nan="ignore" if kernel.nan == "ignore" else "propagate",
+        compute=DTYPES[kernel.compute] if kernel.compute else None,
+        summation=kernel.summation,
+        graph=kernel if kernel.parts else None,
+    )

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from acl_validate.core.case import Case
 from acl_validate.core.dtypes import DTYPES, Array, DType
 from acl_validate.core.policies import Absolute, Exact, Policy, Relative, Ulp
 from acl_validate.tolerance.precision import Precision
@@ -39,6 +40,16 @@ class Encoding:
             codes = np.rint(np.nan_to_num(value) / self.scale) + self.zero_point
             value = np.clip(codes, self.dtype.min, self.dtype.max)
         return np.asarray(value).astype(self.dtype.storage)
+
+
+def encoding_of(case: Case, position: int) -> Encoding:
+    dtype = case.outputs[position].dtype
+    if dtype.kind != "quantized":
+        return Encoding(dtype)
+    alike = {name: tensor.dtype for name, tensor in case.inputs.items() if tensor.dtype.name == case.dtype}
+    scales = ((case.attrs.get(f"{name}_scale", 0), kind) for name, kind in (alike | {"out": dtype}).items())
+    reach = sum(float(np.max(scale)) * (kind.max - kind.min) for scale, kind in scales)
+    return Encoding(dtype, case.attrs["out_scale"], case.attrs["out_zero_point"], reach)
 
 
 def derived(

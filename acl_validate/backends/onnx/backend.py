@@ -10,8 +10,10 @@ import onnx
 
 from acl_validate.backends.backend import Backend
 from acl_validate.backends.current_call import constants
+from acl_validate.backends.graphs import offer_graphs
 from acl_validate.backends.onnx import schemas
 from acl_validate.backends.onnx.graph import Graph, Model
+from acl_validate.backends.onnx.graphs import OnnxGraphKernel
 from acl_validate.backends.onnx.operators import STANDARD
 from acl_validate.backends.onnx.table import Builder, Table
 from acl_validate.backends.standalone import Standalone, offer
@@ -43,6 +45,7 @@ def onnx_backend(
     backend, wanted = OnnxBackend(name, load, version=version, opset=opset), _wanted_dtypes(name, dtypes)
     for builder in STANDARD.builders():
         backend.offer(builder, wanted)
+    offer_graphs(backend, OnnxGraphKernel(backend), constants=True)
     return backend
 
 
@@ -65,6 +68,7 @@ class OnnxBackend(Backend):
         super().__init__(name, version=version)
         self.load, self.opset = load, opset
         self.feeds_constants = False
+        self.optimise: Callable[[bytes], bytes] | None = None  # gives a model as the runtime has rewritten it
         self.settings |= {"opset": str(opset), "weights": "initializers"}
 
     def feed_constants(self) -> None:

@@ -1,8 +1,10 @@
 """The backend: as the runtime ships, or `onnxruntime:plain`, on the CPU or on a provider named after the colon."""
 
 import ctypes
+import tempfile
 from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -29,6 +31,8 @@ def make(options: Sequence[str]) -> OnnxBackend:
     backend.settings |= {"optimisations": "none" if plain else "all", "provider": provider}
     if plain:
         backend.feed_constants()
+    else:
+        backend.optimise = partial(optimised, provider=provider)
     return backend
 
 
@@ -77,6 +81,15 @@ def load(model: bytes, optimise: bool, provider: str) -> Callable[[dict[str, Arr
         return [_from_value(value) for value in session.run_with_ort_values(None, values)]
 
     return run
+
+
+def optimised(model: bytes, provider: str) -> bytes:
+    """The runtime shows what it has made of a model only by saving it."""
+    with tempfile.TemporaryDirectory() as folder:
+        options, path = onnxruntime.SessionOptions(), Path(folder, "optimised.onnx")
+        options.intra_op_num_threads, options.optimized_model_filepath = 1, str(path)
+        onnxruntime.InferenceSession(model, options, [provider])
+        return path.read_bytes()
 
 
 def _to_value(array: Array) -> Any:

@@ -11,8 +11,10 @@ from torch import Tensor
 
 from acl_validate.backends.backend import Backend
 from acl_validate.backends.current_call import thread_count
+from acl_validate.backends.graphs import offer_graphs
 from acl_validate.backends.tensors import first_line, usable_device, using_threads
 from acl_validate.backends.torch.compiling import Compiled, Compiler
+from acl_validate.backends.torch.graphs import TorchGraphKernel
 from acl_validate.backends.torch.precision import declared_under, shortcuts_in_use, switched_off
 from acl_validate.backends.torch.table import Row, rows
 from acl_validate.core.case import Case
@@ -54,6 +56,7 @@ class TorchBackend(Backend):
                 options = {**row.options, **(row.cuda if "cuda" in traits else {})}
                 for declared in declared_under([] if plain else shortcuts, row.uses, options):
                     self.kernel(row.op, arrays="torch", **declared)(TableKernel(self, row))
+        offer_graphs(self, TorchGraphKernel(self), arrays="torch")
 
     def _device_for(self, arrays: str) -> Any:
         """`target` is only the device's type."""

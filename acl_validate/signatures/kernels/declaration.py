@@ -15,6 +15,7 @@ from acl_validate.core.errors import UsageError, unknown
 from acl_validate.core.policies import Policy, policy_from_json
 from acl_validate.core.shapes import find_layout
 from acl_validate.signatures.attributes import REQUIRED, Choice, Flag, Int
+from acl_validate.signatures.nodes.wiring import wiring_of
 from acl_validate.signatures.registry import find_signature
 from acl_validate.signatures.signature import Signature
 
@@ -57,6 +58,7 @@ class Declaration:
     empty: bool = False
     deterministic: bool = False
     constants: bool = False  # whether it matters which inputs are constants of a model
+    parts: Sequence["Declaration"] = field(default=(), repr=False)  # of a kernel for graphs: the backend's others
 
     def __post_init__(self) -> None:
         """Check everything, and bring names and values to one form."""
@@ -215,6 +217,8 @@ class Declaration:
             return f"dtype {case.dtype} is not declared"
         if case.layout not in self.runs_in():
             return f"layout {case.layout} is not declared"
+        if self.parts and (reason := self._refusal_of_nodes(case)):
+            return reason
         if case.modifiers and (undeclared := self._undeclared_call(case)):
             return undeclared
         for name in shapes:
@@ -235,6 +239,20 @@ class Declaration:
                     return f"{setting} is not among the values in `only`"
                 return f"{setting}, but the kernel does not name {name}"
         return None
+
+    def part_for(self, node: Case) -> "Declaration | None":
+        """The kernel whose declarations hold for a node of a graph: the first that takes it."""
+        return next((part for part in self.parts if part.op == node.op and part.refusal(node) is None), None)
+
+    def refusal_of_node(self, node: Case) -> str | None:
+        if not self.parts:
+            return None
+        if (part := self.part_for(node)) is None:
+            return f"no kernel takes the node {node.id.removesuffix(':data=random')}"
+        return f"{part.name} has a `tolerance` of its own, which no graph can follow" if part.tolerance else None
+
+    def _refusal_of_nodes(self, case: Case) -> str | None:
+        return next(filter(None, (self.refusal_of_node(step.case) for step in wiring_of(case).steps)), None)
 
     def _undeclared_call(self, case: Case) -> str | None:
         if not self.strided and "+strided" in case.data:
@@ -257,6 +275,7 @@ class Declaration:
     def to_json(self) -> dict[str, Any]:
         """Options left at their defaults are left out."""
         entry = {f.name: getattr(self, f.name) for f in fields(self) if getattr(self, f.name) != f.default}
+        entry.pop("parts", None)
         entry |= {"layouts": self.layouts, "nan": self.nan}
         return entry | ({"tolerance": self.tolerance.to_json()} if self.tolerance else {})
 
@@ -264,7 +283,7 @@ class Declaration:
     def from_json(cls, entry: object, nan: str = "either") -> Self:
         if not isinstance(entry, dict) or not {"op", "takes", "dtypes"} <= entry.keys():
             raise UsageError(f"a kernel needs op, takes and dtypes, but the manifest has {str(entry)[:200]}")
-        known = [f.name for f in fields(cls)]
+        known = [f.name for f in fields(cls) if f.name != "parts"]
         for key in entry.keys() - set(known):
             raise UsageError(f"kernel for {entry['op']}: " + unknown("option", key, known))
         options = {"name": entry["op"], "nan": nan, **entry}

@@ -1,7 +1,7 @@
 """All that the judging process knows of a backend."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -9,6 +9,7 @@ from acl_validate.core.case import Case
 from acl_validate.core.errors import UsageError, unknown
 from acl_validate.core.result import Result
 from acl_validate.signatures.kernels.declaration import NAN_RULES, Declaration
+from acl_validate.signatures.nodes.signature import is_graph
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,12 @@ class Manifest:
     """The files that a Python backend loaded, from this package's own child process. Never stored."""
     settings: Mapping[str, str] = field(default_factory=dict)
     """How the runtime is set up: its optimisations, delegate or provider."""
+
+    def __post_init__(self) -> None:
+        """A graph is made of the other kernels, and is held to what they declare."""
+        parts = tuple(kernel for kernel in self.kernels if not is_graph(kernel.op))
+        kernels = (replace(kernel, parts=parts) if is_graph(kernel.op) else kernel for kernel in self.kernels)
+        object.__setattr__(self, "kernels", tuple(kernels))
 
     @cached_property
     def by_op(self) -> Mapping[str, list[int]]:

@@ -1,0 +1,1 @@
+"""Several operators as one case: the reference and bound of a graph, the stock patterns, and shrinking."""
