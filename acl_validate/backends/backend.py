@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields
 from fnmatch import fnmatchcase
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from acl_validate.core.errors import UsageError, unknown
 from acl_validate.core.modules import module_being_run
@@ -14,6 +14,8 @@ from acl_validate.signatures.kernels.declaration import NAN_RULES, Declaration
 from acl_validate.signatures.kernels.manifest import Manifest, check_distinct
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+# From a serialised model and its inputs by name to its outputs.
+RunOnnx: TypeAlias = Callable[[bytes, dict[str, Any]], Sequence[Any]]
 
 _DECLARABLE = {option.name for option in fields(Declaration)} - {"op", "name", "takes", "overread", "parts"}
 
@@ -43,6 +45,7 @@ class Backend:
         self.name, self.target, self.nan = name, target, nan
         self.version = None if version is None else str(version)
         self.settings: dict[str, str] = {}  # how the runtime is set up, for the report's header
+        self.run_onnx: RunOnnx | None = None  # for `blame`, if the runtime takes a whole ONNX model
         self._kernels: list[Kernel] = []
         # The globals of each module whose import built this backend, so that a child process can do the same.
         self._modules = [module_being_run()]

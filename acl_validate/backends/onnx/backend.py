@@ -45,7 +45,7 @@ def onnx_backend(
     backend, wanted = OnnxBackend(name, load, version=version, opset=opset), _wanted_dtypes(name, dtypes)
     for builder in STANDARD.builders():
         backend.offer(builder, wanted)
-    offer_graphs(backend, OnnxGraphKernel(backend), constants=True)
+    offer_graphs(backend, OnnxGraphKernel(backend))
     return backend
 
 

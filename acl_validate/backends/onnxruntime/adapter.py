@@ -85,11 +85,11 @@ def load(model: bytes, optimise: bool, provider: str) -> Callable[[dict[str, Arr
 
 def optimised(model: bytes, provider: str) -> bytes:
     """The runtime shows what it has made of a model only by saving it."""
-    with tempfile.TemporaryDirectory() as folder:
-        options, path = onnxruntime.SessionOptions(), Path(folder, "optimised.onnx")
-        options.intra_op_num_threads, options.optimized_model_filepath = 1, str(path)
+    with tempfile.NamedTemporaryFile(suffix=".onnx") as file:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads, options.optimized_model_filepath = 1, file.name
         onnxruntime.InferenceSession(model, options, [provider])
-        return path.read_bytes()
+        return Path(file.name).read_bytes()
 
 
 def _to_value(array: Array) -> Any:

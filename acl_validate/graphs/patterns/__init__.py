@@ -8,12 +8,11 @@ from acl_validate.graphs.draft import Draft
 from acl_validate.graphs.near_misses import near_misses
 from acl_validate.graphs.patterns import algebra, convolutions, products, quantized, spelt_out
 from acl_validate.graphs.patterns.pattern import Pattern
+from acl_validate.signatures.nodes.node import HELD
 
 PATTERNS: list[Pattern] = [
     pattern for module in (convolutions, products, spelt_out, algebra, quantized) for pattern in module.patterns()
 ]
-# Where a rewrite that is nearly right goes wrong: padding that wins a maximum, a variance that cancels, an epsilon.
-_OTHER_DATA = ("negative", "offset", "small")
 
 
 def drafts(pattern: Pattern, dtype: str) -> list[Draft]:
@@ -28,7 +27,8 @@ def stock_rows(d: Draw) -> Iterator[dict[str, Any]]:
         first, *others = drafts(pattern, d.dtype.name)
         for draft in (first, *others):
             yield draft.row() | {"label": pattern.name}
-        for data in (*_OTHER_DATA, "random+fed"):
+        has_constants = not first.shapes.keys().isdisjoint(HELD)
+        for data in (*pattern.data, *["random+fed"] * has_constants):
             yield first.row() | {"label": pattern.name, "data": data}
         if pattern.has_near_misses and d.dtype.name == d.kernel.dtypes[0]:
             for change, draft in near_misses(first):

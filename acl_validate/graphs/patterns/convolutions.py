@@ -1,6 +1,7 @@
 """What is folded into a convolution or a pooling: batch norm, a bias, a scale, a residual, an activation, padding."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from acl_validate.graphs.patterns.pattern import Pattern, Shapes
 
@@ -40,7 +41,7 @@ _NORM = "w2, w3, w4, w5, epsilon=0.01"
 
 def patterns() -> Iterator[Pattern]:
     yield from _folded()
-    yield from _padded()
+    yield from (replace(pattern, data=("negative",)) for pattern in _padded())  # where padding wins a maximum
     for name, activation in ACTIVATIONS.items():
         text = f"y = {_CONV}; {activation}"
         yield Pattern(f"conv with {name}", text, _SIZES, has_near_misses=name in ("relu", "swish"))

@@ -17,4 +17,5 @@ class Pattern:
     _: KW_ONLY
     types: Mapping[str, str] = field(default_factory=dict)
     dtypes: Sequence[str] = ()  # by default, all
+    data: Sequence[str] = ()  # patterns of data, beside random, under which a rewrite that is nearly right goes wrong
     has_near_misses: bool = True  # off for a variant whose near misses would repeat another pattern's

@@ -1,6 +1,7 @@
 """Layers as exporters spell them out, which optimisers put back together: norms, gelu, softmax, attention."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from acl_validate.core.shapes import Shape
 from acl_validate.graphs.patterns.pattern import Pattern, Shapes
@@ -22,8 +23,9 @@ _MEAN = "axes=-1, keepdims=True"
 
 
 def patterns() -> Iterator[Pattern]:
-    yield from _norms()
-    yield from _activations()
+    # Far from zero a variance cancels, and near it the epsilon shows.
+    yield from (replace(pattern, data=("offset", "small")) for pattern in _norms())
+    yield from (replace(pattern, data=("small",)) for pattern in _activations())
     yield from _attention()
 
 

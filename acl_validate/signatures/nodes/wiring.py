@@ -90,7 +90,7 @@ def _step(node: Node, position: int, tensors: Mapping[str, Tensor], numbers: dic
     for name, value in node.attrs:
         require(name in signature.all_attributes or name == "dtype", f"{node.op} has no attribute {name}")
         row[name] = value
-    case = make_case(node.op, row | _types_of_operands(signature, operands, tensors, row))
+    case = _case_of(node.op, tuple((row | _types_of_operands(signature, operands, tensors, row)).items()))
     for name, source in operands.items():
         wanted = case.inputs[name].dtype
         if is_number(source):
@@ -99,6 +99,12 @@ def _step(node: Node, position: int, tensors: Mapping[str, Tensor], numbers: dic
         elif (given := tensors[source].dtype).storage != wanted.storage:
             raise InvalidCase(f"{node.op} takes {name} as {wanted.name}, but {source} is {given.name}")
     return Step(case, operands, tuple(result_name(position, output) for output in range(len(case.outputs))))
+
+
+@lru_cache(512)
+def _case_of(op: str, row: tuple[tuple[str, Any], ...]) -> Case:
+    """A pattern and its near misses have most nodes in common."""
+    return make_case(op, dict(row))
 
 
 def _usual_dtype(node: Node, tensors: Mapping[str, Tensor], of_graph: str) -> str:
