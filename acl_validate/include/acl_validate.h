@@ -33,7 +33,7 @@ typedef struct aclv_tensor {
 /* One call of a kernel. */
 typedef struct aclv_call {
     const char *op;
-    const char *dtype;   /* the first input's */
+    const char *dtype;   /* the case's: that of the first input, unless that is packed */
     const char *layout;  /* "NCHW" or "NHWC" */
     const void *context; /* the kernel's */
     struct aclv_request_ *request_;
@@ -49,7 +49,7 @@ typedef struct aclv_kernel {
     const char *name;            /* tells several kernels of one operator apart */
     int strided;                 /* follows the inputs' strides */
     const char *accumulate;      /* a dtype */
-    const char *input_precision; /* "tf32" */
+    const char *input_precision; /* "tf32", "bfloat16", "int8/32", "int8/256" or "int8/row" */
     const char *algorithm;       /* "winograd" or "fft" */
     double ulps;                 /* an approximation good to so many ULPs */
     const char *requantize;      /* "float" or "fixed_point" */
@@ -77,6 +77,8 @@ typedef struct aclv_backend {
     const char *version;
     const char *target; /* "cpu" by default */
     const char *nan;    /* "either" (the default), "propagate", "ignore" or "unchecked" */
+
+    const char *const *settings; /* for the report's header: a name, its value, the next name, ..., NULL */
 
     aclv_kernel **kernels_;
     size_t count_;

@@ -127,6 +127,13 @@ static inline void aclv_send_manifest_(int to, const char *name, const aclv_back
     aclv_put_option_(&text, "version", backend->version);
     aclv_put_option_(&text, "target", backend->target);
     aclv_put_option_(&text, "nan", backend->nan);
+    for (i = 0; backend->settings && backend->settings[i] && backend->settings[i + 1]; i += 2) {
+        aclv_put_(&text, i ? "," : ",\"settings\":{");
+        aclv_put_string_(&text, backend->settings[i], strlen(backend->settings[i]));
+        aclv_put_(&text, ":");
+        aclv_put_string_(&text, backend->settings[i + 1], strlen(backend->settings[i + 1]));
+    }
+    if (i) aclv_put_(&text, "}");
     aclv_put_(&text, ",\"kernels\":[");
     for (i = 0; i < backend->count_; i++) {
         if (i) aclv_put_(&text, ",");
