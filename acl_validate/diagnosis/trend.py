@@ -22,7 +22,7 @@ class Trend(NamedTuple):
 def trend(comparison: Comparison, actual: Array, value: Array, dtype: DType, least: int) -> Trend | None:
     """`value` is the reference's unrounded result. A trend needs `least` elements that could have shown another."""
     if comparison.trend is not None:
-        return Trend(ROUNDING_MODE if comparison.trend.startswith("rounds") else GAIN, None)
+        return Trend(ROUNDING_MODE if comparison.gain is None else GAIN, None)
     if dtype.kind != "float" or value.dtype.kind != "f":
         return None
     got = actual.astype(np.float64)

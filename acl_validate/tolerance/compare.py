@@ -10,7 +10,7 @@ import numpy as np
 from acl_validate.core.dtypes import Array
 from acl_validate.core.policies import Policy
 from acl_validate.tolerance import rules
-from acl_validate.tolerance.elements import Output, spelt_out, usual_size
+from acl_validate.tolerance.elements import Output, mean_size, spelt_out
 from acl_validate.tolerance.expected import Expected
 from acl_validate.tolerance.precision import Precision
 from acl_validate.tolerance.statistics import sample
@@ -32,6 +32,7 @@ class Comparison:
     allowed: float = 0.0
     rms: float = 0.0  # the RMS error over its limit, where that check applies
     trend: str | None = None  # what the errors have in common, such as "is 3.0% high throughout"
+    gain: float | None = None  # the slope of output on reference, less 1, if that is the trend
     passed: bool = True
 
     def describe(self) -> str:
@@ -90,9 +91,7 @@ def compare(
         result.passed = result.rms <= 1
         result.margin = max(result.margin, result.rms)
     if result.passed and _has_room_for_a_trend(output, expected):
-        result.trend = _trend(output, expected, gain_shows)
-        if result.trend is not None:
-            result.passed, result.margin = False, math.inf
+        _record_trend(result, output, expected, gain_shows)
     result.wrong = result.wrong.reshape(actual.shape)
     return result
 
@@ -107,27 +106,31 @@ def _has_room_for_a_trend(output: Output, expected: Expected) -> bool:
     return not declared and bool(np.any(expected.error))
 
 
-def _trend(output: Output, expected: Expected, gain_shows: bool) -> str | None:
+def _record_trend(result: Comparison, output: Output, expected: Expected, gain_shows: bool) -> None:
     dtype, ulps = output.encoding.dtype, output.precision.ulps
     elements = sample.elements(output, expected)
     if gain_shows:
         rows = elements if expected.rows is None else sample.rows(output, expected, expected.rows)
-        if (slope := gain(rows, dtype, ulps)) is not None:
-            return f"is {describe_gain(slope)}"
-    return None if ulps else direction(elements, dtype)
+        result.gain = gain(rows, dtype, ulps)
+    if result.gain is not None:
+        result.trend = f"is {describe_gain(result.gain)}"
+    elif not ulps:
+        result.trend = direction(elements, dtype)
+    if result.trend is not None:
+        result.passed, result.margin = False, math.inf
 
 
 def _compare_elements(output: Output, expected: Expected, has_rms: bool) -> Comparison:
     """Each element against its own bound. The margin is that of the right ones."""
     result, scores = Comparison(np.zeros(output.flat.size, bool)), Scores()
-    usual = usual_size(expected.value, output.encoding) if output.policy is None else 0.0
+    mean = mean_size(expected.value, output.encoding) if output.policy is None else 0.0
     has_rms = has_rms and output.flat.size >= LEAST_SAMPLES
     for start in range(0, output.flat.size, _CHUNK):
         chunk = slice(start, start + _CHUNK)
         judged = output.judge(expected, chunk)
         result.wrong[chunk] = judged.wrong
         unchecked = judged.unchecked
-        if usual and (too_wide := output.too_wide(expected, chunk, usual, has_rms)).any():
+        if mean and (too_wide := output.too_wide(expected, chunk, mean, has_rms)).any():
             unchecked = unchecked | (too_wide & judged.check.ok)
         if unchecked.any():
             result.unchecked += int(np.count_nonzero(np.broadcast_to(unchecked, judged.check.ok.shape)))

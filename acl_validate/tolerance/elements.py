@@ -57,15 +57,15 @@ class Output:
             check = rules.explicit(self.flat[where], value, self.encoding, self.policy)
         return Judged(check, self._unchecked(expected, where, value, error))
 
-    def too_wide(self, expected: Expected, where: Positions, usual: float, has_rms: bool) -> Array:
-        """Where the derived bound is as large as the element, and as the output's `usual` size, so that a pass shows
+    def too_wide(self, expected: Expected, where: Positions, mean: float, has_rms: bool) -> Array:
+        """Where the derived bound is as large as the element, and as the output's `mean` size, so that a pass shows
         nothing. Under the RMS check, the bound that counts is the error that it allows."""
         error = self.part(expected.error, where)
-        if has_rms and error.max() >= usual:
+        if has_rms and error.max() >= mean:
             error = np.fmin(error, _RMS_REACH * self.part(expected.noise, where) + self.part(expected.bias, where))
         if self.precision.ulps and self.encoding.dtype.kind == "float":
             error = error + self.precision.ulps * self.encoding.dtype.spacing(self.each(expected.value, where))
-        wide = np.asarray(error >= usual)
+        wide = np.asarray(error >= mean)
         return wide & (error >= np.abs(self.each(expected.value, where))) if wide.any() else wide
 
     def _unchecked(self, expected: Expected, where: Positions, value: Array, error: Array) -> Array:
@@ -89,7 +89,7 @@ class Output:
         return self.each(values, where) if np.ndim(values) else np.asarray(values)
 
 
-def usual_size(value: Array, encoding: rules.Encoding) -> float:
+def mean_size(value: Array, encoding: rules.Encoding) -> float:
     """The mean size of the elements that are finite and not zero. A quantised output's is within its range."""
     if value.dtype.kind != "f":
         return 0.0

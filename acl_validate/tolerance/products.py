@@ -9,11 +9,11 @@ import numpy as np
 from acl_validate.core.dtypes import DTYPES, Array
 from acl_validate.tolerance.expected import Expected
 from acl_validate.tolerance.precision import Precision
+from acl_validate.tolerance.shortcuts import quantisation_error, quantises, truncation
 from acl_validate.tolerance.sums import magnitudes, quantum, summation
 
 Bilinear: TypeAlias = Callable[[Array, Array], Array]
 
-_TF32_DIGITS = 11
 _BEYOND_ANY_ACCUMULATOR = 1e150
 
 
@@ -27,11 +27,13 @@ def sum_of_products(
     *,
     addend: Array | None = None,
     step: Array | float | None = None,
+    blocks_along: int = -1,
 ) -> Expected:
     """`value` = multiply(a, b) + addend, where each element sums `terms` products.
 
     This is a `summation` whose magnitude S is multiply(|a|, |b|) + |addend|. Adding 0 is exact, so with a sparse
     operand only the other products count. An operand that the kernel may shorten first adds its rounding times S.
+    A kernel that quantises `a` does so in blocks along the axis `blocks_along`.
     The sum may be stored before the addend is added, which adds a rounding if the storage is the narrower type.
     Infinity times 0 is unchecked, since a kernel may skip zeros.
 
@@ -57,12 +59,31 @@ def sum_of_products(
     found = summation(value, magnitude, count, precision, rounded_terms=True, unit=unit)
     if lost:
         found = found.scaled(value, 1 + lost, lost * magnitude)
+    if quantises(precision):
+        found = _quantised(found, multiply, quantisation_error(a, precision, blocks_along), b)
     if addend is not None:
         found = stored(found, value - addend, precision) if stores_narrower(precision) else found
     for one, other, product in ((a, b, multiply), (b, a, lambda p, q: multiply(q, p))):
         if not other.all() and np.isinf(one).any():
             found = found.without(product(np.isinf(one) * 1.0, (other == 0) * 1.0) > 0)
     return replace(found, step=step)
+
+
+def _quantised(found: Expected, multiply: Bilinear, moved: Array, b: Array) -> Expected:
+    """Each element of the first operand may have `moved` so far. On random data those errors add up in quadrature.
+
+    Unchecked: a block that is not finite, and an infinite element of `b`, which may meet one that has become 0.
+    """
+    spoilt = ~np.isfinite(moved)
+    moved, size_b = np.where(spoilt, 0.0, moved), magnitudes(b)
+    found = replace(
+        found,
+        error=found.error + multiply(moved, size_b),
+        noise=found.noise + np.sqrt(multiply(moved**2, size_b**2)),
+    )
+    if spoilt.any() or np.isinf(b).any():
+        found = found.without(multiply(spoilt * 1.0, np.ones(b.shape)) + multiply(moved, np.isinf(b) * 1.0) > 0)
+    return found
 
 
 def stores_narrower(precision: Precision) -> bool:
@@ -79,12 +100,11 @@ def stored(found: Expected, part: Array, precision: Precision) -> Expected:
 def _shortened(operand: Array, precision: Precision) -> tuple[Array, float]:
     """The operand's magnitudes, and the relative error of bringing it into the type that the kernel multiplies in.
 
-    TF32 keeps 11 bits, and hardware may truncate to them. A declared accumulator that is narrower than the input
-    rounds it. Magnitudes are raised to where that relative error covers underflow too.
+    A declared `input_precision` truncates it, and a declared accumulator that is narrower than the input rounds
+    it. Magnitudes are raised to where that relative error covers underflow too.
     """
-    sizes, lost, accumulator = magnitudes(operand), 0.0, precision.accumulator
-    if precision.input_precision == "tf32" and np.any(np.ldexp(np.frexp(sizes)[0], _TF32_DIGITS) % 1):
-        lost = 2.0 ** (1 - _TF32_DIGITS)
+    sizes, lost, accumulator = magnitudes(operand), truncation(operand, precision), precision.accumulator
+    if lost:
         sizes = np.where(sizes > 0, np.maximum(sizes, DTYPES["float32"].tiny / lost), 0.0)
     if precision.accumulate is accumulator and np.any(accumulator.round(sizes) != sizes):
         lost += accumulator.u

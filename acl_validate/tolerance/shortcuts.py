@@ -29,12 +29,18 @@ def shortened(operand: Array, precision: Precision, first: bool) -> Loss | None:
     return None
 
 
-def truncation(operand: Array, precision: Precision) -> float:
+def kept_digits_error(precision: Precision) -> float:
     """The relative error of keeping only the digits of TF32 or bfloat16. Hardware may truncate to them."""
+    digits = _KEPT_DIGITS.get(precision.input_precision or "")
+    return 0.0 if digits is None else 2.0 ** (1 - digits)
+
+
+def truncation(operand: Array, precision: Precision) -> float:
+    """The same for one operand, which loses nothing if it has no more digits than those."""
     digits = _KEPT_DIGITS.get(precision.input_precision or "")
     if digits is None or not np.any(np.ldexp(np.frexp(magnitudes(operand))[0], digits) % 1):
         return 0.0
-    return 2.0 ** (1 - digits)
+    return kept_digits_error(precision)
 
 
 def quantises(precision: Precision) -> bool:

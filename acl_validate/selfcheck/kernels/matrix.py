@@ -42,6 +42,22 @@ _LONG_DROP = {"remainder": ["drops_last_of_long_odd_sum"]}
 )
 @backend.variants(
     "matmul",
+    name="bfloat16 inputs",
+    dtypes=["float32"],
+    input_precision="bfloat16",
+    right=["seven_bit_inputs"],
+    faults={"narrow": ["five_bit_inputs"]},
+)
+@backend.variants(
+    "matmul",
+    name="int8 inputs",
+    dtypes=["float32"],
+    input_precision="int8/32",
+    right=["int8_blocks"],
+    faults={"narrow": ["int7_blocks"]},
+)
+@backend.variants(
+    "matmul",
     name="half sums",
     dtypes=["float16", "float32"],
     accumulate="float16",

@@ -23,6 +23,18 @@ ROUNDING = ("truncates", "half_up_then_truncates", "wraps", "narrow_range", "fix
 _SPELT_OUT = 300_000  # products beyond which every order is left to BLAS
 FUSES = {"activation": ["none", "relu", "relu6", "clamp", "leaky_relu", "sigmoid", "tanh", "hard_swish"]}
 CLAMPS = {"activation": ["none", "relu", "relu6", "clamp"]}
+_KEPT_BITS = {"five_bit_inputs": 5, "seven_bit_inputs": 7, "ten_bit_inputs": 10, "twenty_bit_inputs": 20}
+_LARGEST_CODES = {"int8_blocks": 127, "int7_blocks": 63}
+_BLOCK = 32
+
+
+def _through_blocks(left: Array, largest_code: int) -> Array:
+    """Quantised in blocks along the last axis, and back."""
+    padded = np.pad(left, [(0, 0)] * (left.ndim - 1) + [(0, -left.shape[-1] % _BLOCK)])
+    blocks = padded.reshape(*left.shape[:-1], padded.shape[-1] // _BLOCK, _BLOCK).astype(np.float64)
+    step = np.abs(blocks).max(-1, keepdims=True) / largest_code
+    restored = np.rint(blocks / np.where(step > 0, step, 1)) * step
+    return restored.reshape(padded.shape)[..., : left.shape[-1]].astype(left.dtype)
 
 
 def _paired(left: Array, right: Array) -> Array:
@@ -37,10 +49,10 @@ def dot(left: Array, right: Array, bias: Array | None, variant: str) -> Array:
     work = np.float16 if variant == "half_accumulator" else arithmetic.accumulator(left, variant)
     left, right = left.astype(work), right.astype(work)
     addend = np.zeros((), work) if bias is None else bias.astype(work)
-    if variant.endswith("_bit_inputs"):
-        left, right = (
-            arithmetic.keep_bits(operand, 10 if variant == "ten_bit_inputs" else 20) for operand in (left, right)
-        )
+    if variant in _KEPT_BITS:
+        left, right = (arithmetic.keep_bits(operand, _KEPT_BITS[variant]) for operand in (left, right))
+    elif variant in _LARGEST_CODES:
+        left = _through_blocks(left, _LARGEST_CODES[variant])
     elif variant.startswith("ten_bit") and depth >= int(variant.rpartition("_")[2]):
         left, right = (
             (arithmetic.keep_bits(left, 10), right) if "left" in variant else (left, arithmetic.keep_bits(right, 10))
