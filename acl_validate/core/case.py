@@ -52,10 +52,13 @@ class Case:
     captures: Mapping[str, Capture] = field(default_factory=dict)
     label: str = ""
     description: str = ""  # of the dataset's row, for a case that `cases` made from one
+    packed: Mapping[str, Shape] = field(default_factory=dict)
+    """The logical shapes of the inputs that are packed. Their entries in `inputs` describe the bytes."""
 
     @property
     def shapes(self) -> dict[str, Shape]:
-        return {name: tensor.shape for name, tensor in self.inputs.items()}
+        """As the id gives them."""
+        return {name: self.packed.get(name, tensor.shape) for name, tensor in self.inputs.items()}
 
     @property
     def pattern(self) -> str:

@@ -21,6 +21,7 @@ from acl_validate.core.errors import UsageError, unknown
 from acl_validate.core.shapes import channels_first, channels_last
 from acl_validate.signatures.cases import make_case
 from acl_validate.signatures.registry import family_of, find_signature, operators
+from acl_validate.signatures.signature import ArrayShape
 
 
 def __getattr__(op: str) -> Callable[..., Any]:
@@ -40,9 +41,9 @@ def __getattr__(op: str) -> Callable[..., Any]:
         arrays = {name: np.asarray(named[name]) for name in signature.inputs if named.get(name) is not None}
         last = named.get("layout") == "NHWC"
         arrays |= {name: channels_first(a) for name, a in arrays.items() if last and signature.inputs[name].moves}
-        row = named | {name: array.shape for name, array in arrays.items()}
-        if arrays:
-            row.setdefault("dtype", find_dtype(next(iter(arrays.values())).dtype).name)
+        row = named | {name: ArrayShape(array.shape) for name, array in arrays.items()}
+        if (first := next(iter(arrays), None)) and signature.inputs[first].packing is None:
+            row.setdefault("dtype", find_dtype(arrays[first].dtype).name)
         case = make_case(op, row)
         if any(tensor.dtype.kind == "quantized" for tensor in case.inputs.values()):
             raise UsageError(f"{op}: the reference takes real values; dequantise the inputs first")

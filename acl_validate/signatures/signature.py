@@ -25,6 +25,20 @@ _USUAL_CONSTANTS = (
 _NAME = re.compile(r"[a-z][a-z0-9_]*")
 
 
+class Packing(NamedTuple):
+    """For an input whose id gives a logical shape, while its array holds packed bytes.
+
+    Each function turns one shape into the other. It takes that shape, and then what `output` may take, by name.
+    """
+
+    stored: Callable[..., Shape]
+    logical: Callable[..., Shape]
+
+
+class ArrayShape(tuple[int, ...]):
+    """In a row: the shape of an array at hand. For a packed input that is the shape of its bytes."""
+
+
 @dataclass(frozen=True)
 class Input:
     """An input tensor.
@@ -39,6 +53,8 @@ class Input:
     moves: bool = False  # whether NHWC puts its axis 1 last
     dtype: str | Callable[..., str] | None = None
     channel_axis: int = 0  # the axis that a per-channel scale runs along
+    packing: Packing | None = None
+    follows: Callable[..., Shape] | None = None  # its shape from the earlier inputs', for a row that says "auto"
     constant: bool | None = None  # whether a model holds it as a constant; by default weights, bias and the like
 
     def __post_init__(self) -> None:

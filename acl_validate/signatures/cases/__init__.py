@@ -12,7 +12,7 @@ from acl_validate.core.shapes import Shape, find_layout, shape_text
 from acl_validate.signatures.attributes import Repeating, parse_shape
 from acl_validate.signatures.cases.modifiers import check_modifiers, parse_data
 from acl_validate.signatures.registry import find_signature
-from acl_validate.signatures.signature import Output, Signature
+from acl_validate.signatures.signature import ArrayShape, Output, Signature
 
 _ID = re.compile(r"[A-Za-z0-9_.,:=+-]+")
 _DIGEST = re.compile(r"[0-9a-f]{16}")
@@ -53,7 +53,9 @@ def make_case(op: str, row: Mapping[str, Any], captures: Mapping[str, Capture] |
         data = parse_data(row.get("data", "random"))
         shapes: dict[str, Shape] = {}
         for column, item in signature.inputs.items():
-            if column in row:
+            if item.follows is not None and _is_auto(row.get(column)):
+                shapes[column] = ()  # until the attributes are read
+            elif column in row:
                 shapes[column] = parse_shape(row[column])
                 require(0 not in shapes[column] or "+invalid" in data or "+empty" in data, _NO_ELEMENTS)
             else:
@@ -99,10 +101,11 @@ def _complete(
         return value
 
     attrs = {name: read(name) for name in signature.attributes}
+    stored = _settle_shapes(signature, row, shapes, attrs, dtype)
     outputs = _outputs(signature, shapes, attrs, dtype, data, last)
     inputs = {
         name: Tensor(shape, DTYPES[signature.input_dtype(name, dtype, attrs)], last and signature.inputs[name].moves)
-        for name, shape in shapes.items()
+        for name, shape in (shapes | stored).items()
     }
     if signature.quantization:
         for name, tensor in (*inputs.items(), ("out", outputs[0])):
@@ -120,7 +123,35 @@ def _complete(
         if name not in defaults or value != defaults[name]:
             parts.append(f"{name}={signature.all_attributes[name].text(value)}")
     parts.append(f"data={data}")
-    return Case(":".join(parts), op, dtype, layout, inputs, attrs, outputs, data, captures, str(row.get("label", "")))
+    label, packed = str(row.get("label", "")), {name: shapes[name] for name in stored}
+    return Case(":".join(parts), op, dtype, layout, inputs, attrs, outputs, data, captures, label, packed=packed)
+
+
+def _is_auto(value: object) -> bool:
+    return isinstance(value, str) and value.strip().lower() == "auto"
+
+
+def _settle_shapes(
+    signature: Signature, row: Mapping[str, Any], shapes: dict[str, Shape], attrs: Mapping[str, Any], dtype: str
+) -> dict[str, Shape]:
+    """Fill in the `shapes` that depend on attributes, and return those of the packed inputs' bytes."""
+    stored = {}
+    for name in shapes:
+        item, given = signature.inputs[name], row[name]
+        try:
+            if item.follows is not None and _is_auto(given):
+                shapes[name] = call_by_name(item.follows, signature.arguments(shapes, attrs, dtype))
+            if item.packing is None:
+                continue
+            arguments = signature.arguments(shapes, attrs, dtype)
+            if isinstance(given, ArrayShape):
+                shapes[name] = call_by_name(item.packing.logical, arguments, shapes[name])
+            stored[name] = call_by_name(item.packing.stored, arguments, shapes[name])
+            if isinstance(given, ArrayShape) and stored[name] != given:
+                raise InvalidCase(f"the packed array must be {shape_text(stored[name])}, not {shape_text(given)}")
+        except InvalidCase as error:
+            raise ColumnError(signature.name, name, error) from None
+    return stored
 
 
 def _outputs(

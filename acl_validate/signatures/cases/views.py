@@ -100,7 +100,11 @@ def views_of(case: Case) -> dict[str, View]:
     if "strided" in case.modifiers:
         require(len(case.arguments("strided")) == 1, "+strided alone picks every view, so no other can be named")
         turns = enumerate(case.inputs.items(), first_plain_view(case) - 1)
-        return {name: _named_view(VIEWS[turn % 3], item.kernel_shape) for turn, (name, item) in turns if item.shape}
+        return {
+            name: _named_view(VIEWS[turn % 3], item.kernel_shape)
+            for turn, (name, item) in turns
+            if item.shape and name not in case.packed
+        }
     views: dict[str, View] = {}
     for view_name, *named in case.arguments("strided"):
         found = _views_for(case, view_name, named)
@@ -133,6 +137,8 @@ def _problem(case: Case, name: str, view: View) -> str | None:
     repeated = view.repeats_along(shape)
     if 0 in shape:
         return f"{name} has no elements"
+    if name in case.packed:
+        return f"{name} is packed, and so contiguous"
     if view.name in VIEWS and view.strides == dense(shape) and view.name != "unaligned":
         return f"it changes nothing for {name}, which is {shape_text(shape)}"
     if [name] in case.arguments("in_place"):
