@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 from acl_validate.datasets.algebra import Dataset, make, table
 from acl_validate.datasets.draw import FEW, Columns, Draw
+from acl_validate.datasets.layers.language_models import HEAD_SIZES
 from acl_validate.datasets.tables import TableDataset
-
-HEAD_SIZES = (32, 40, 64, 72, 80, 96, 128, 160, 192, 256)
 
 
 def _heads(*rows: tuple[int, int, int, int, int, int, int]) -> Dataset:

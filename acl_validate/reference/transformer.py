@@ -4,14 +4,10 @@ import numpy as np
 
 from acl_validate.core.dtypes import Array
 from acl_validate.core.errors import require
-from acl_validate.reference.arithmetic.attention import (
-    capped,
-    hide_unseen,
-    last_keys_seen,
-    probabilities,
-    query_blocks,
-    score_scale,
-)
+from acl_validate.reference.arithmetic.attention import Attention, hide_unseen, last_keys_seen, score_scale
+from acl_validate.reference.arithmetic.attention import capped as capped
+from acl_validate.reference.arithmetic.attention import probabilities as probabilities
+from acl_validate.reference.arithmetic.rotations import rotated
 
 
 def attention(q: Array, k: Array, v: Array, mask: Array | None, scale: float, causal: str, softcap: float) -> Array:
@@ -23,11 +19,7 @@ def attention(q: Array, k: Array, v: Array, mask: Array | None, scale: float, ca
     - `causal="top_left"` lets query i see the keys up to i, and `"bottom_right"` those up to i + S - L. It applies
       together with the mask. A query that sees no key gives 0.
     """
-    scale = score_scale(scale, q.shape[3])
-    y = np.empty((*q.shape[:3], v.shape[3]))
-    for block in query_blocks(q, k, v, mask, causal):
-        scores = capped(scale * (block.q @ block.k.mT), softcap)
-        y[block.at] = probabilities(block.masked(scores)) @ block.v
+    y, _ = Attention(q, k, v, score_scale(scale, q.shape[3]), causal, softcap, mask).result()
     return y
 
 
@@ -51,14 +43,4 @@ def rotary_embedding(x: Array, cos: Array, sin: Array, positions: Array | None, 
     if positions is not None:
         require(((positions >= 0) & (positions < len(cos))).all(), f"positions must be from 0 to {len(cos) - 1}")
         cos, sin = cos[positions], sin[positions]
-    cos, sin = cos[..., None, :, :], sin[..., None, :, :]  # the same for every head
-    pairs = cos.shape[-1]
-    if interleaved:
-        first, second = slice(0, 2 * pairs, 2), slice(1, 2 * pairs, 2)
-    else:
-        first, second = slice(0, pairs), slice(pairs, 2 * pairs)
-    a, b = x[..., first], x[..., second]
-    y = x.copy()
-    y[..., first] = a * cos - b * sin
-    y[..., second] = a * sin + b * cos
-    return y
+    return rotated(x, cos, sin, interleaved)

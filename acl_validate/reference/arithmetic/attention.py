@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,6 +22,7 @@ class QueryBlock:
     v: Array
     mask: Array | None
     last_seen: Array | None  # under a causal rule, the last key that each query sees
+    slopes: Array | None = None  # of ALiBi, whose bias is then part of the mask
 
     def masked(self, scores: Array) -> Array:
         return hide_unseen(scores, self.mask, self.last_seen)
@@ -46,29 +47,81 @@ def last_keys_seen(queries: int, keys: int, causal: str) -> Array | None:
     return np.arange(queries) + (keys - queries if causal == "bottom_right" else 0)
 
 
-def query_blocks(q: Array, k: Array, v: Array, mask: Array | None, causal: str) -> Iterator[QueryBlock]:
-    """Every query once. A small problem is one block, and no block is less than one query."""
-    batches, heads, queries, _ = q.shape
-    keys, features = k.shape[2], max(k.shape[3], v.shape[3])
-    query_size = max(keys, features)
-    head_size = max(queries * query_size, keys * features)
+@dataclass(frozen=True)
+class Attention:
+    """Sequences of one length: q is (N, H, L, E), k is (N, G, S, E) and v is (N, G, S, F).
 
-    group_of_head = np.arange(heads) // (heads // k.shape[1])
-    last_seen = last_keys_seen(queries, keys, causal)
-    if mask is not None:
-        mask = np.broadcast_to(mask, (batches, heads, queries, keys))
+    For `window` and `alibi_slopes`, the queries are the last L of the S tokens.
+    """
 
-    places = itertools.product(runs(batches, heads * head_size), runs(heads, head_size), runs(queries, query_size))
-    for at in places:
-        some_batches, some_heads, some_queries = at
-        yield QueryBlock(
-            at,
-            q[at],
-            _for_each_head(k[some_batches], group_of_head[some_heads]),
-            _for_each_head(v[some_batches], group_of_head[some_heads]),
-            None if mask is None else mask[at],
-            None if last_seen is None else last_seen[some_queries],
-        )
+    q: Array
+    k: Array
+    v: Array
+    scale: float  # spelt out: see `score_scale`
+    causal: str
+    softcap: float
+    mask: Array | None = None
+    window: int = 0
+    sinks: Array | None = None
+    alibi_slopes: Array | None = None
+    dequantized: bool = False  # whether k and v are products of codes and scales, which a kernel must round
+
+    def result(self) -> tuple[Array, Array]:
+        """The output, and the log-sum-exp of each query's scores."""
+        y, lse = np.empty((*self.q.shape[:3], self.v.shape[3])), np.empty(self.q.shape[:3])
+        for block in self.blocks():
+            scores = block.masked(capped(self.scale * (block.q @ block.k.mT), self.softcap))
+            weights, lse[block.at] = softmax_and_lse(scores)
+            y[block.at] = weights @ block.v
+        return y, lse
+
+    def blocks(self) -> Iterator[QueryBlock]:
+        """Every query once. A small problem is one block, and no block is less than one query."""
+        batches, heads, queries, _ = self.q.shape
+        keys, features = self.k.shape[2], max(self.k.shape[3], self.v.shape[3])
+        query_size = max(keys, features)
+        head_size = max(queries * query_size, keys * features)
+
+        group_of_head = np.arange(heads) // (heads // self.k.shape[1])
+        last_seen = last_keys_seen(queries, keys, self.causal)
+        mask = None if self.mask is None else np.broadcast_to(self.mask, (batches, heads, queries, keys))
+
+        places = itertools.product(runs(batches, heads * head_size), runs(heads, head_size), runs(queries, query_size))
+        for at in places:
+            some_batches, some_heads, some_queries = at
+            block = QueryBlock(
+                at,
+                self.q[at],
+                _for_each_head(self.k[some_batches], group_of_head[some_heads]),
+                _for_each_head(self.v[some_batches], group_of_head[some_heads]),
+                None if mask is None else mask[at],
+                None if last_seen is None else last_seen[some_queries],
+            )
+            if self.window or self.alibi_slopes is not None:
+                block = self._masked_by_distance(block)
+            yield block if self.sinks is None else _with_sink(block, self.sinks[some_heads])
+
+    def _masked_by_distance(self, block: QueryBlock) -> QueryBlock:
+        """The window and ALiBi as a mask. No operator has them and a mask of its own."""
+        _, some_heads, some_queries = block.at
+        queries, keys = self.q.shape[2], self.k.shape[2]
+        distance = abs(np.arange(keys - queries, keys)[some_queries, None] - np.arange(keys))
+        in_window = distance < (self.window or np.inf)
+        if self.alibi_slopes is None:
+            return replace(block, mask=in_window)
+        slopes = self.alibi_slopes[some_heads, None, None]
+        return replace(block, mask=np.where(in_window, -slopes * distance, -np.inf), slopes=slopes)
+
+
+def _with_sink(block: QueryBlock, sinks: Array) -> QueryBlock:
+    """A sink is one more key, put first. It and its value are zero, and the mask gives it its score."""
+    mask = np.zeros((*block.q.shape[1:3], block.k.shape[2] + 1))
+    mask[..., 0] = sinks[:, None]
+    if block.mask is not None:
+        mask[..., 1:] = np.where(block.mask, 0, -np.inf) if block.mask.dtype == bool else block.mask
+    k, v = (np.insert(tensor, 0, 0.0, axis=2) for tensor in (block.k, block.v))
+    last_seen = None if block.last_seen is None else np.maximum(block.last_seen + 1, 0)
+    return replace(block, k=k, v=v, mask=mask, last_seen=last_seen)
 
 
 def runs(count: int, size: int) -> list[slice]:
@@ -93,6 +146,12 @@ def capped(scores: Array, softcap: float) -> Array:
 
 def probabilities(scores: Array) -> Array:
     """The softmax along the keys, and zeros for a query that sees none."""
+    return softmax_and_lse(scores)[0]
+
+
+def softmax_and_lse(scores: Array) -> tuple[Array, Array]:
+    """Along the last axis. Where all scores are -inf, zeros and -inf."""
     top = scores.max(-1, keepdims=True)
     weights = np.exp(scores - np.where(top == -np.inf, 0.0, top))
-    return weights / np.maximum(weights.sum(-1, keepdims=True), 1)
+    total = np.maximum(weights.sum(-1, keepdims=True), 1)
+    return weights / total, (top + np.log(total))[..., 0]
