@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from acl_validate.backends.backend import Backend as Backend
     from acl_validate.backends.onnx.backend import onnx_backend as onnx_backend
     from acl_validate.backends.torch import torch_backend as torch_backend
+    from acl_validate.checking.api import check as check
     from acl_validate.core.case import Case as Case
     from acl_validate.core.errors import Unsupported as Unsupported
     from acl_validate.core.errors import UsageError as UsageError
@@ -37,6 +38,7 @@ _HOMES = {
     "UsageError": "core.errors",
     "case_from_description": "signatures.cases.descriptions",
     "cases": "fixtures.suite",
+    "check": "checking.api",
     "find_kernels": "runner.places",
     "torch_backend": "backends.torch",
     "onnx_backend": "backends.onnx.backend",

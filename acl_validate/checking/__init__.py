@@ -1,0 +1,1 @@
+"""check(): a kernel and its plain reference become an ordinary operator, a backend and a sweep."""

@@ -1,0 +1,58 @@
+"""A check as a sweep: the same plan, runner, shrinking and results as any other."""
+
+import shutil
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from acl_validate.checking import folder as files
+from acl_validate.checking.definition import Operator
+from acl_validate.checking.kernel import Adapter
+from acl_validate.checking.report import Report
+from acl_validate.signatures.cases import parse_id
+from acl_validate.sweep.settings import Settings
+from acl_validate.sweep.store import FolderFlags
+from acl_validate.sweep.sweep import Sweep
+
+_FOLDER_FLAGS = FolderFlags("`out`", "another name")
+
+
+@dataclass(frozen=True)
+class _Settings(Settings):
+    """This process has defined the operator already. The command that repeats a case must load it."""
+
+    def repro_args(self, *, captures: bool = False) -> list[str]:
+        return [*super().repro_args(), "--operators", str(Path(self.backend).with_name(files.OPERATOR))]
+
+
+def run(
+    operator: Operator,
+    adapter: Adapter,
+    kernel: Callable[..., Any],
+    settings: Settings,
+    case: str | None = None,
+    keep: bool = False,
+) -> Report:
+    """The folder stays after a failure, since the command that repeats a case needs it."""
+    backend = adapter.backend(kernel)
+    cases = None if case is None else [parse_id(case)]
+    folder = Path(settings.out if keep and settings.out else tempfile.mkdtemp(prefix="acl-validate-check-"))
+    ours = {"backend": str(folder / files.BACKEND), "out": str(folder), "op": [adapter.op], "overwrite": True}
+    general = replace(settings, ops=(), cases=(), model=(), layout=(), dtype=(), shard=None, negative=False)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        files.write_operator(folder, operator.problem)
+        files.write_backend(folder, adapter, kernel, in_process=settings.in_process)
+        with (
+            files.served_here(folder, backend),
+            Sweep(_Settings(**vars(general) | ours), cases, flags=_FOLDER_FLAGS) as sweep,
+        ):
+            sweep.run_here()
+            report = Report.of(sweep.finish(), stopped=sweep.enough_failures)
+        keep = keep or bool(report.failures)
+        return report
+    finally:
+        if not keep:
+            shutil.rmtree(folder, ignore_errors=True)
