@@ -10,6 +10,7 @@ from acl_validate.tolerance.sums import magnitudes
 
 _KEPT_DIGITS = {"tf32": 11, "bfloat16": 8}
 _INT8_STEPS = 127
+_SHORT_BLOCK = 32
 # A block's scale may be kept in float16, as in GGUF's q8_0, while its codes come from the unrounded one.
 _SCALE = DTYPES["float16"]
 
@@ -55,12 +56,20 @@ def quantisation_error(operand: Array, precision: Precision, axis: int = -1) -> 
     length, form = sizes.shape[-1], precision.input_precision.removeprefix("int8/")
     if not length:
         return np.zeros(operand.shape)
-    block = length if form == "row" else int(form)
-    largest = np.maximum.reduceat(sizes, np.arange(0, length, block), axis=-1)
-    largest = largest[..., np.arange(length) // block]
+    largest = _largest_in_block(sizes, length if form == "row" else int(form))
     step = largest / _INT8_STEPS
     rounding = np.minimum(step / 2, sizes)
     codes = np.minimum((sizes + rounding) / np.where(step > 0, step, 1), _INT8_STEPS)
     of_scale = np.maximum((_SCALE.u + 4 * precision.u) * step, np.minimum(step, _SCALE.tiny * _SCALE.u))
-    error = np.where(np.isfinite(largest), rounding + codes * of_scale, np.inf)
-    return np.moveaxis(error, -1, axis).reshape(operand.shape)
+    # A step that is a power of two is stored exactly, so only the distance to its multiples is lost, and what a float32
+    # reciprocal may add. Every short block must have that step, in case the kernel's are shorter than it says.
+    is_exact = (np.frexp(step)[0] == 0.5) & (step >= _SCALE.tiny) & (_largest_in_block(sizes, _SHORT_BLOCK) == largest)
+    off_grid = np.abs(sizes - np.rint(sizes / np.where(is_exact, step, 1)) * step) + 8 * DTYPES["float32"].u * sizes
+    error = np.where(is_exact, off_grid, rounding + codes * of_scale)
+    return np.moveaxis(np.where(np.isfinite(largest), error, np.inf), -1, axis).reshape(operand.shape)
+
+
+def _largest_in_block(sizes: Array, block: int) -> Array:
+    """For each element, with blocks along the last axis."""
+    places = np.arange(sizes.shape[-1])
+    return np.maximum.reduceat(sizes, places[::block], axis=-1)[..., places // block]
