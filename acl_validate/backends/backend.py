@@ -157,7 +157,9 @@ class Backend:
     def _manifest(self) -> Manifest:
         declarations = tuple(kernel.declaration for kernel in self._kernels)
         settings = {str(name): str(value) for name, value in self.settings.items()}
-        return Manifest(self.name, self.version, self.target, self.nan, declarations, settings=settings)
+        return Manifest(
+            self.name, self.version, self.target, self.nan, declarations, {}, settings, self.run_onnx is not None
+        )
 
     def __repr__(self) -> str:
         return f"Backend({self.name!r})"

@@ -8,7 +8,7 @@ import sys
 from typing import BinaryIO
 
 from acl_validate.backends import wire
-from acl_validate.backends.execute import execute
+from acl_validate.backends.execute import answer
 from acl_validate.backends.footprint import files_in_process, footprint
 from acl_validate.backends.library import names_library, open_library
 from acl_validate.backends.loading import load
@@ -43,7 +43,7 @@ def main() -> None:
         while True:
             request, payload = wire.read_frame(requests.read)
             inputs = wire.split_payload(request["inputs"], payload)
-            _send(replies, wire.encode(*execute(backend._kernels[request["kernel"]], request, inputs)))
+            _send(replies, wire.encode(*answer(backend, request, inputs)))
 
 
 def _send(stream: BinaryIO, frame: bytes) -> None:

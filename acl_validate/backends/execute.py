@@ -1,4 +1,4 @@
-"""Answering one `run` request with a Python kernel."""
+"""Answering one request with a Python backend."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from acl_validate.backends.backend import Kernel
+from acl_validate.backends.backend import Backend, Kernel, RunOnnx
 from acl_validate.backends.buffers import Guarded
 from acl_validate.backends.current_call import begin_call
 from acl_validate.backends.graphs import Optimised
@@ -56,30 +56,43 @@ def _arrays_for(kernel: Kernel) -> "_NumPyArrays | Tensors":
     return Tensors(kernel.device)
 
 
-def execute(kernel: Kernel, request: Mapping[str, Any], inputs: Sequence[Array]) -> Answer:
-    takes, arrays = kernel.declaration.takes, _arrays_for(kernel)
-    given = {"dtype": request["dtype"], "layout": request["layout"], "threads": request.get("threads", 1)}
+def answer(backend: Backend, request: Mapping[str, Any], inputs: Sequence[Array]) -> Answer:
     begin_call(request)
-    given.update((name, _attribute(value)) for name, value in request["attrs"].items())
-    buffers = {item["name"]: _input(item, values) for item, values in zip(request["inputs"], inputs)}
-    wanted_outs = request["outputs"] if "out" in takes else ()
-    outs = [buffers[item["in_place"]] if "in_place" in item else _output(item) for item in wanted_outs]
-
     try:
-        lent = {buffer: arrays.lend(buffer) for buffer in dict.fromkeys((*buffers.values(), *outs))}
-        given.update((name, lent[buffer]) for name, buffer in buffers.items())
-        given["out"] = lent[outs[0]] if len(outs) == 1 else tuple(lent[out] for out in outs)
-        arguments = {name: given.get(name) for name in takes}
-        offer_kernel(kernel.function, arguments, list(buffers))
-        with np.errstate(all="ignore"), arrays.calling(request.get("threads")):
-            returned = kernel.function(**arguments)
-        answer = _result([out.array for out in outs], request) if outs else _returned(returned, arrays, request)
+        if request["type"] == "model" and backend.run_onnx is not None:
+            return _run_model(backend.run_onnx, request, inputs)
+        return _run_kernel(backend._kernels[request["kernel"]], request, inputs)
     except Unsupported as refusal:
         return {"type": "unsupported", "message": str(refusal)}, ()
     except KeyboardInterrupt:
         raise
     except BaseException as error:
         return {"type": "error", "message": describe(error)}, ()
+
+
+def _run_model(run: RunOnnx, request: Mapping[str, Any], inputs: Sequence[Array]) -> Answer:
+    """The first input holds the model's bytes."""
+    feed = {item["name"]: array.copy() for item, array in zip(request["inputs"][1:], inputs[1:])}
+    outputs = run(inputs[0].tobytes(), feed)
+    return _result([np.asarray(outputs[item["position"]]) for item in request["outputs"]], request)
+
+
+def _run_kernel(kernel: Kernel, request: Mapping[str, Any], inputs: Sequence[Array]) -> Answer:
+    takes, arrays = kernel.declaration.takes, _arrays_for(kernel)
+    given = {"dtype": request["dtype"], "layout": request["layout"], "threads": request.get("threads", 1)}
+    given.update((name, _attribute(value)) for name, value in request["attrs"].items())
+    buffers = {item["name"]: _input(item, values) for item, values in zip(request["inputs"], inputs)}
+    wanted_outs = request["outputs"] if "out" in takes else ()
+    outs = [buffers[item["in_place"]] if "in_place" in item else _output(item) for item in wanted_outs]
+
+    lent = {buffer: arrays.lend(buffer) for buffer in dict.fromkeys((*buffers.values(), *outs))}
+    given.update((name, lent[buffer]) for name, buffer in buffers.items())
+    given["out"] = lent[outs[0]] if len(outs) == 1 else tuple(lent[out] for out in outs)
+    arguments = {name: given.get(name) for name in takes}
+    offer_kernel(kernel.function, arguments, list(buffers))
+    with np.errstate(all="ignore"), arrays.calling(request.get("threads")):
+        returned = kernel.function(**arguments)
+    result = _result([out.array for out in outs], request) if outs else _returned(returned, arrays, request)
 
     for out in outs:
         if where := out.trespass():
@@ -89,7 +102,7 @@ def execute(kernel: Kernel, request: Mapping[str, Any], inputs: Sequence[Array])
             where = buffer.trespass()
             message = f"wrote outside input {name}, {where}" if where else f"modified its input {name}"
             return {"type": "memory", "message": message}, ()
-    return answer
+    return result
 
 
 def _input(item: Mapping[str, Any], values: Array) -> Guarded:

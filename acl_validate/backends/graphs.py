@@ -5,12 +5,12 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 
 from acl_validate.backends.backend import Backend
-from acl_validate.core.dtypes import FLOATS
 from acl_validate.signatures.nodes.node import GRAPH
 from acl_validate.signatures.nodes.signature import SIGNATURE, is_graph, wired
 from acl_validate.signatures.nodes.wiring import Wiring
 
 _SETTINGS = ("nodes", "dtype", "types", "also")
+_NARROW_FLOATS = ("float32", "float16", "bfloat16")  # optimisers seldom touch float64
 
 
 class GraphKernel:
@@ -39,9 +39,10 @@ def graph_in(arguments: Mapping[str, Any]) -> tuple[Wiring, dict[str, Any]]:
     return wired(*(arguments[name] for name in _SETTINGS), **shapes), inputs
 
 
-def offer_graphs(backend: Backend, kernel: Callable[..., Any], **options: Any) -> None:
-    """Graphs run in the float types that the backend can add in, but for float64, which optimisers seldom touch."""
+def offer_graphs(
+    backend: Backend, kernel: Callable[..., Any], dtypes: Sequence[str] = _NARROW_FLOATS, **options: Any
+) -> None:
+    """In those of the types that the backend can add in."""
     adds = {dtype for item in backend._kernels if item.declaration.op == "add" for dtype in item.declaration.dtypes}
-    dtypes = [dtype for dtype in FLOATS if dtype in adds and (dtype != "float64" or adds.isdisjoint(["float32"]))]
-    if dtypes and is_graph(GRAPH):
-        backend.kernel(GRAPH, dtypes=dtypes, **options)(kernel)
+    if adds.intersection(dtypes) and is_graph(GRAPH):
+        backend.kernel(GRAPH, dtypes=[dtype for dtype in dtypes if dtype in adds], **options)(kernel)

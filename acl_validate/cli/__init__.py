@@ -19,6 +19,7 @@ from acl_validate.reporting.text import printable
 _COMMANDS = {
     "run": "validate a backend",
     "repro": "run one case and show it in detail",
+    "blame": "name the nodes that make a model's output wrong",
     "list": "list operators, backends, datasets or cases",
     "report": "merge and print the results of runs",
     "diff": "compare two runs",

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from acl_validate.core.dtypes import Array, widen
+from acl_validate.core.dtypes import Array
 from acl_validate.core.errors import InvalidCase
-from acl_validate.graphs.leeway import Leeway, disturbed, measure, precision_for
+from acl_validate.graphs.leeway import Leeway, disturbed, measure, without_poles
 from acl_validate.signatures.nodes.wiring import Step, Wiring
 from acl_validate.tolerance.derived import Noise, derive
 from acl_validate.tolerance.expected import Expected
@@ -19,13 +19,11 @@ def expect(wiring: Wiring, inputs: Mapping[str, Array], precision: Precision) ->
 
     def measured(step: Step, operands: dict[str, Array]) -> list[Array]:
         kernel = precision.graph.part_for(step.case) if precision.graph else None
-        outputs, leeways[step.results] = measure(step.case, operands, precision_for(step.case, kernel))
+        outputs, leeways[step.results] = measure(step.case, operands, kernel, precision.graph)
         return outputs
 
     def run(noise: Noise) -> list[Array]:
         def apply(step: Step, operands: dict[str, Array]) -> list[Array]:
-            if _rounds(step, leeways[step.results]):
-                operands = {name: _regrouped(step, name, operand, noise) for name, operand in operands.items()}
             return disturbed(step.case, operands, leeways[step.results], noise)
 
         try:
@@ -37,16 +35,4 @@ def expect(wiring: Wiring, inputs: Mapping[str, Array], precision: Precision) ->
 
     with np.errstate(all="ignore"):
         wiring.run(given, measured)
-    return derive(run, precision)
-
-
-def _rounds(step: Step, leeways: list[Leeway]) -> bool:
-    """An exponent is left alone, since only whole ones are defined on negative numbers."""
-    is_float = step.case.outputs[0].dtype.kind == "float"
-    return is_float and leeways[0].deviation is not None and step.case.op != "pow"
-
-
-def _regrouped(step: Step, name: str, operand: Array, noise: Noise) -> Array:
-    """An optimiser may fold a node's operand into another one first, and round that instead of the node's result."""
-    dtype = step.case.inputs[name].dtype
-    return noise.stored(widen(operand), dtype) if dtype.kind == "float" else operand
+    return [without_poles(expected) for expected in derive(run, precision)]

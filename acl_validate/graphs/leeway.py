@@ -17,11 +17,12 @@ from acl_validate.fixtures.fixture import find_fixture
 from acl_validate.fixtures.inputs.empty_sums import with_neutral_term
 from acl_validate.signatures.kernels.declaration import Declaration
 from acl_validate.tolerance.derived.noise import Noise
+from acl_validate.tolerance.derived.spread import RMS_LIMIT
 from acl_validate.tolerance.expected import Expected
 from acl_validate.tolerance.precision import Precision, precision_of
 from acl_validate.tolerance.rules import encoding_of
 
-_WORST_CASE = 4  # a node's bound counts as this many standard deviations
+_WORST_CASE = RMS_LIMIT  # a node's bound in standard deviations, so that no check asks more than that bound does
 _MOST_READINGS = 8  # of a node's other discrete choices
 
 
@@ -30,29 +31,56 @@ class Leeway(NamedTuple):
 
     deviation: Array | None  # of each element's error; None if the node is exact
     unsettled: Array | None  # the elements that right kernels need not agree on, if there are any
+    narrowed: DType | None = None  # a narrower type that the runtime may hold its float32 tensors in
 
 
-def precision_for(node: Case, kernel: Declaration | None) -> Precision:
+def _precision(node: Case, kernel: Declaration | None) -> Precision:
     """Inner values are varied enough for the roundings of a sum to average out, and hold no NaN that counts."""
     declared = precision_of(kernel, node.dtype) if kernel else Precision(DTYPES[node.dtype])
     return replace(declared, random_terms=True, nan="propagate")
 
 
-def measure(node: Case, inputs: Mapping[str, Array], precision: Precision) -> tuple[list[Array], list[Leeway]]:
-    """The node's outputs as a model would hold them, and the leeway of each."""
-    outputs, leeways = [], []
-    for position, expected in enumerate(find_fixture(node.op).expect(*with_neutral_term(node, inputs), precision)):
-        encoding = encoding_of(node, position)
-        outputs.append(encoding.encode(np.asarray(expected.value)))
-        deviation = _deviation(expected, outputs[-1], encoding.dtype, encoding.scale, precision)
-        leeways.append(Leeway(deviation, _unsettled(expected)))
+def measure(
+    node: Case, inputs: Mapping[str, Array], kernel: Declaration | None, graph: Declaration | None
+) -> tuple[list[Array], list[Leeway]]:
+    """The node's outputs as a model would hold them, and the leeway of each.
+
+    `kernel` is the backend's for that node. If its kernel for a `graph` declares input_precision="bfloat16", any
+    float32 tensor may be held in that type.
+    """
+    precision, narrowed = _precision(node, kernel), None
+    if graph is not None and graph.input_precision == "bfloat16" and node.dtype == "float32":
+        narrowed = DTYPES["bfloat16"]
+        precision = replace(precision, dtype=narrowed, compute=None)
+    found = find_fixture(node.op).expect(*with_neutral_term(node, inputs), precision)
+    encodings = [encoding_of(node, position) for position in range(len(found))]
+    outputs = [encoding.encode(np.asarray(expected.value)) for encoding, expected in zip(encodings, found)]
+    leeways = []
+    for position, (expected, encoding) in enumerate(zip(found, encodings)):
+        if np.asarray(expected.value).dtype.kind == "f":
+            stored_in = narrowed if narrowed and encoding.dtype.name == "float32" else encoding.dtype
+            deviation = _of_reals(expected, stored_in, encoding.scale, precision)
+        else:
+            deviation = _of_codes(expected, outputs, position)
+        leeways.append(Leeway(deviation, _unsettled(expected), narrowed))
     return outputs, leeways
 
 
-def _deviation(expected: Expected, held: Array, dtype: DType, scale: float, precision: Precision) -> Array | None:
-    value = np.asarray(expected.value)
-    if value.dtype.kind != "f":
+def _of_codes(expected: Expected, outputs: Sequence[Array], position: int) -> Array | None:
+    """Half a step where a neighbouring code is right too, as at a tie. Wider integers are exact."""
+    codes = outputs[position]
+    if codes.dtype.kind == "b" or codes.itemsize > 2:
         return None
+    steps = np.broadcast_to(expected.error, codes.shape).astype(np.float64)
+    if expected.accepts is not None:
+        for side in (-1, 1):
+            neighbours = (codes.astype(np.int64) + side).astype(codes.dtype)
+            steps = np.maximum(steps, expected.accepts([*outputs[:position], neighbours, *outputs[position + 1 :]]))
+    return np.asarray(steps / 2) if steps.any() else None
+
+
+def _of_reals(expected: Expected, dtype: DType, scale: float, precision: Precision) -> Array | None:
+    value = np.asarray(expected.value)
     deviation = expected.error / _WORST_CASE
     if expected.noise is not None:
         deviation = np.fmin(deviation, expected.noise + expected.bias / _WORST_CASE)
@@ -60,9 +88,13 @@ def _deviation(expected: Expected, held: Array, dtype: DType, scale: float, prec
     if dtype.kind != "float":
         deviation = deviation + precision.ulps * scale / _WORST_CASE
         return np.asarray(deviation) if np.any(deviation) else None
-    if not np.any(deviation) and not precision.ulps and np.array_equal(widen(held), value, equal_nan=True):
+    if (
+        not np.any(deviation)
+        and not precision.ulps
+        and np.array_equal(widen(dtype.round(value)), value, equal_nan=True)
+    ):
         return None
-    rounding = dtype.u * (1 + precision.ulps / 2) * np.abs(value)
+    rounding = dtype.u * (1 + 2 * precision.ulps / _WORST_CASE) * np.abs(value)
     return np.asarray(deviation + np.maximum(rounding, precision.underflow(dtype) * (value != 0)))
 
 
@@ -79,7 +111,36 @@ def _unsettled(expected: Expected) -> Array | None:
 def disturbed(node: Case, inputs: Mapping[str, Array], leeways: Sequence[Leeway], noise: Noise) -> list[Array]:
     """The node's outputs in one run: floats in float64, and the others in their own types."""
     fixture = find_fixture(node.op)
-    values = fixture.evaluate(fixture.arguments(*with_neutral_term(node, inputs)))
+    if regroups(node, leeways):
+        inputs = {name: _rounded(node, name, array, leeways[0].narrowed, noise) for name, array in inputs.items()}
+    return with_errors(node, fixture.evaluate(fixture.arguments(*with_neutral_term(node, inputs))), leeways, noise)
+
+
+def regroups(node: Case, leeways: Sequence[Leeway]) -> bool:
+    """Whether it matters that an optimiser may fold an operand into another first, and round that.
+
+    It does where operands may cancel in a sum, and in 16 bits, whose bounds count on a wider accumulator.
+    """
+    dtype = node.outputs[0].dtype
+    if leeways[0].narrowed:
+        return True
+    if dtype.kind != "float" or leeways[0].deviation is None:
+        return False
+    return node.op in ("add", "sub") or dtype.storage.itemsize <= 2
+
+
+def _rounded(node: Case, name: str, operand: Array, narrowed: DType | None, noise: Noise) -> Array:
+    dtype = node.inputs[name].dtype
+    if dtype.kind != "float":
+        return operand
+    if narrowed:
+        return noise.converted(widen(operand), narrowed)
+    # Only whole exponents are defined on negative numbers.
+    return operand if node.op == "pow" else noise.stored(widen(operand), dtype)
+
+
+def with_errors(node: Case, values: Sequence[Array], leeways: Sequence[Leeway], noise: Noise) -> list[Array]:
+    """The same, from the results of the node's reference."""
     outputs = []
     for position, (value, leeway) in enumerate(zip(values, leeways, strict=True)):
         encoding = encoding_of(node, position)
@@ -105,3 +166,12 @@ def _probed(value: Array, leeway: Leeway, dtype: DType, noise: Noise) -> Array:
     if dtype.kind == "float":
         return np.where(leeway.unsettled, np.nan if noise.strength > 0 else -value - 1, value)
     return np.where(leeway.unsettled, ~value if noise.strength > 0 else value ^ True, value)
+
+
+def without_poles(expected: Expected) -> Expected:
+    """Leaves unchecked what may be wrong by more than its size and most others': a divisor may have come out as 0."""
+    if expected.value.dtype.kind != "f":
+        return expected
+    sizes = np.abs(expected.value)
+    ordinary = sizes[np.isfinite(sizes) & (sizes > 0)]
+    return expected.without((expected.error > sizes) & (sizes >= np.median(ordinary))) if ordinary.size else expected

@@ -26,6 +26,10 @@ def _with_operand(node: Node, place: int, operand: str) -> Node:
     return node._replace(operands=(*node.operands[:place], operand, *node.operands[place + 1 :]))
 
 
+def _with_settings(node: Node, **settings: str) -> Node:
+    return node._replace(attrs=tuple((dict(node.attrs) | settings).items()))
+
+
 def _other_constants(draft: Draft, wiring: Wiring) -> Iterator[Changed]:
     for position, node in enumerate(draft.nodes):
         for place, operand in enumerate(node.operands):
@@ -55,9 +59,11 @@ def _other_axes(draft: Draft, wiring: Wiring) -> Iterator[Changed]:
             continue
         for change in changes:
             texts = {name: ",".join(map(str, values)) for name, values in change.items()}
-            changed = node._replace(attrs=tuple((dict(node.attrs) | texts).items()))
+            changed = _with_settings(node, **texts)
             yield "another axis", draft.with_node(position, changed)
         together = together.with_node(position, changed)
+        if attrs.get("keepdims"):
+            yield "an axis is not kept", draft.with_node(position, _with_settings(node, keepdims="false"))
     if together is not draft:
         yield "another axis", together
 

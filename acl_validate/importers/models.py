@@ -26,7 +26,7 @@ class Reader(Protocol):
 
 def read_at_sizes(path: Path, dims: Mapping[str, int], *, spare_dims: bool = False) -> ModelCases:
     """One case for each distinct layer, with generated data."""
-    reader, coverage = _reader(path), Coverage()
+    reader, coverage = reader_of(path), Coverage()
     with located(f"model {path}"):
         steps, names = reader.steps_at_sizes(path, dims, spare_dims)
         coverage.add(steps)
@@ -35,14 +35,14 @@ def read_at_sizes(path: Path, dims: Mapping[str, int], *, spare_dims: bool = Fal
 
 def read_on_feeds(path: Path, feeds: Sequence[Path], tensors: Path, limits: Limits = DEFAULT_LIMITS) -> ModelCases:
     """One case for each layer and feed, on its real inputs. Those are written to the folder `tensors`."""
-    reader, coverage = _reader(path), Coverage(TensorFolder(tensors))
+    reader, coverage = reader_of(path), Coverage(TensorFolder(tensors))
     with located(f"model {path}"):
         for steps in reader.walks_on_feeds(path, feeds, limits):
             coverage.add(steps)
     return coverage.finish()
 
 
-def _reader(path: Path) -> Reader:
+def reader_of(path: Path) -> Reader:
     if importlib.util.find_spec("onnx") is None:
         raise UsageError("a model needs onnx: pip install 'acl-validate[onnx]' (in a clone: pip install '.[onnx]')")
     return cast(Reader, importlib.import_module(f"{__package__}.onnx.model"))

@@ -28,7 +28,7 @@ class Square(NamedTuple):
     about: str = ""
 
 
-def generate(summary: Summary) -> Iterator[str]:
+def template(name: str) -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "page"),
         autoescape=True,
@@ -39,7 +39,11 @@ def generate(summary: Summary) -> Iterator[str]:
     )
     environment.filters |= {"headline": headline, "explanation": explanation, "extent": extent, "heatmap": _heatmap}
     environment.filters |= {"counted": counted, "repro": repro_command, "number": "{:,}".format}
-    return environment.get_template("report.html").generate(
+    return environment.get_template(name)
+
+
+def generate(summary: Summary) -> Iterator[str]:
+    return template("report.html").generate(
         summary=summary,
         verdict=summary.verdict(),
         tone="fail" if summary.exit_code() else "known" if summary.not_validated or summary.no_verdict else "pass",

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from acl_validate.backends import wire
 from acl_validate.backends.backend import Backend
-from acl_validate.backends.execute import execute
+from acl_validate.backends.execute import answer
 from acl_validate.backends.library import names_library
 from acl_validate.backends.loading import load, locate, runner_command
 from acl_validate.core.dtypes import DTYPES, Array
@@ -64,7 +64,7 @@ class InProcess(Target):
         self.manifest = backend._manifest()
 
     def call(self, request: Mapping[str, Any], inputs: Sequence[Array], seconds: float, memory: float) -> Reply:
-        header, arrays = execute(self._backend._kernels[request["kernel"]], request, inputs)
+        header, arrays = answer(self._backend, request, inputs)
         return _interpret(header, b"".join(array.tobytes() for array in arrays), request["outputs"])
 
 

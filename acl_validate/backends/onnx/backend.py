@@ -10,10 +10,9 @@ import onnx
 
 from acl_validate.backends.backend import Backend
 from acl_validate.backends.current_call import constants
-from acl_validate.backends.graphs import offer_graphs
 from acl_validate.backends.onnx import schemas
 from acl_validate.backends.onnx.graph import Graph, Model
-from acl_validate.backends.onnx.graphs import OnnxGraphKernel
+from acl_validate.backends.onnx.graphs import offer_onnx_graphs
 from acl_validate.backends.onnx.operators import STANDARD
 from acl_validate.backends.onnx.table import Builder, Table
 from acl_validate.backends.standalone import Standalone, offer
@@ -45,7 +44,7 @@ def onnx_backend(
     backend, wanted = OnnxBackend(name, load, version=version, opset=opset), _wanted_dtypes(name, dtypes)
     for builder in STANDARD.builders():
         backend.offer(builder, wanted)
-    offer_graphs(backend, OnnxGraphKernel(backend))
+    offer_onnx_graphs(backend)
     return backend
 
 
@@ -67,7 +66,7 @@ class OnnxBackend(Backend):
     def __init__(self, name: str, load: Load, *, version: str | None, opset: int) -> None:
         super().__init__(name, version=version)
         self.load, self.opset = load, opset
-        self.feeds_constants = False
+        self.feeds_constants, self.run_onnx = False, self._run_whole
         self.optimise: Callable[[bytes], bytes] | None = None  # gives a model as the runtime has rewritten it
         self.settings |= {"opset": str(opset), "weights": "initializers"}
 
@@ -111,6 +110,10 @@ class OnnxBackend(Backend):
         if not callable(session):
             raise UsageError(f"`load` must return a function from feeds to outputs, not a {type(session).__name__}")
         return tuple(map(as_array, in_order(session(dict(model.feeds)), model.outputs)))
+
+    def _run_whole(self, model: bytes, feeds: dict[str, Array]) -> tuple[Array, ...]:
+        outputs = onnx.load_model_from_string(model).graph.output
+        return self.run(Model(model, feeds, tuple(output.name for output in outputs)))
 
     def _standalone(self, model: Model, excerpt: "Excerpt") -> Standalone:
         loaded = f'session = {excerpt.expression(self.load)}((HERE / "model.onnx").read_bytes())'

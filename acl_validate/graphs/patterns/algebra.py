@@ -119,6 +119,9 @@ def _casts() -> Iterator[Pattern]:
     for middle in ("int8", "uint8", "int16", "int64", "float64", "bool"):
         text = f"cast(cast(x0, to={middle}), to=int32)"
         yield Pattern(f"integers cast through {middle}", text, _CUBE, types={"x0": "int32"}, dtypes=["float32"])
+    for text in _IDENTITIES[:8]:  # one rewrite removes the cast while another moves the edge that it feeds
+        uncast = f"x0 = cast(x0, to=float32); x1 = cast(x1, to=float32); {text}"
+        yield Pattern(f"a needless cast before {text}", uncast, _CUBE, dtypes=["float32"], has_near_misses=False)
     yield Pattern(
         "arithmetic between casts", "cast(cast(x0, to=float32) * 3 + 1, to=float16)", _SIZES, dtypes=["float16"]
     )

@@ -241,8 +241,10 @@ class Declaration:
         return None
 
     def part_for(self, node: Case) -> "Declaration | None":
-        """The kernel whose declarations hold for a node of a graph: the first that takes it."""
-        return next((part for part in self.parts if part.op == node.op and part.refusal(node) is None), None)
+        """The kernel whose declarations hold for a node of a graph: the first that takes it, in either layout."""
+        parts = [part for part in self.parts if part.op == node.op]
+        forms = (node, replace(node, layout="NHWC"))
+        return next((part for form in forms for part in parts if part.refusal(form) is None), None)
 
     def refusal_of_node(self, node: Case) -> str | None:
         if not self.parts:

@@ -23,6 +23,8 @@ class Manifest:
     """The files that a Python backend loaded, from this package's own child process. Never stored."""
     settings: Mapping[str, str] = field(default_factory=dict)
     """How the runtime is set up: its optimisations, delegate or provider."""
+    runs_onnx: bool = False
+    """Whether it answers a request to run a whole ONNX model."""
 
     def __post_init__(self) -> None:
         """A graph is made of the other kernels, and is held to what they declare."""
@@ -48,6 +50,7 @@ class Manifest:
     def to_json(self) -> dict[str, Any]:
         kernels = [kernel.to_json() for kernel in self.kernels]
         about = {"name": self.name, "version": self.version, "target": self.target, "nan": self.nan, "kernels": kernels}
+        about |= {"runs_onnx": True} if self.runs_onnx else {}
         return about | ({"settings": dict(self.settings)} if self.settings else {})
 
     @classmethod
@@ -69,8 +72,8 @@ class Manifest:
         settings = fields.get("settings", {})
         if not isinstance(settings, dict) or not all(isinstance(value, str) for value in settings.values()):
             raise UsageError(f"backend {name!r}: `settings` must map names to text")
-        version = None if version is None else str(version)
-        return cls(name, version, target, nan, tuple(kernels), fields.get("footprint", {}), settings)
+        version, runs_onnx = None if version is None else str(version), fields.get("runs_onnx") is True
+        return cls(name, version, target, nan, tuple(kernels), fields.get("footprint", {}), settings, runs_onnx)
 
 
 def check_distinct(kernel: Declaration, others: Iterable[Declaration]) -> None:
