@@ -2,7 +2,6 @@
 
 import importlib
 import os
-import pkgutil
 import shlex
 import sys
 from collections.abc import Mapping
@@ -30,7 +29,7 @@ def runner_command(spec: str) -> list[str] | None:
             raise UsageError("exec: needs a command, such as 'exec:qemu-aarch64 ./runner'")
         return [os.path.expanduser(command[0]), *command[1:]]
     if name in catalog.bundled() and getattr(catalog.package(name), "NATIVE", False):
-        return _adapter(name, option).command()
+        return _adapter(name).command(catalog.options_of(option))
     return None
 
 
@@ -48,7 +47,7 @@ def load(source: str | Mapping[str, Any]) -> Backend:
 def _find(spec: str) -> Backend:
     name, _, option = spec.partition(":")
     if name in catalog.bundled():
-        return _bundled(name, option)
+        return _adapter(name).make(catalog.options_of(option))
     file, _, attribute = spec.rpartition(":") if ".py:" in spec else (spec, "", "backend")
     if file.endswith(".py"):
         if not Path(file).is_file():
@@ -70,24 +69,10 @@ def _find(spec: str) -> Backend:
     return found if isinstance(found, Backend) else _attribute(found, "backend", points[spec].value)
 
 
-def _adapter(name: str, option: str) -> ModuleType:
+def _adapter(name: str) -> ModuleType:
     if problem := catalog.missing(name):
         raise UsageError(f"backend {name} {problem}")
-    adapter = importlib.import_module(f"{catalog.package(name).__name__}.adapter")
-    if option and not hasattr(adapter, "make"):
-        if not hasattr(adapter, "configure"):
-            raise UsageError(f"backend {name} takes no option, but was given {option!r}")
-        adapter.configure(option)
-    return adapter
-
-
-def _bundled(name: str, option: str) -> Backend:
-    adapter, package = _adapter(name, option), catalog.package(name)
-    if hasattr(adapter, "make"):
-        return adapter.make(catalog.options_of(option))
-    for module in pkgutil.iter_modules(package.__path__):
-        importlib.import_module(f"{package.__name__}.{module.name}")
-    return adapter.backend
+    return importlib.import_module(f"{catalog.package(name).__name__}.adapter")
 
 
 def _attribute(module: object, attribute: str, where: str) -> Backend:

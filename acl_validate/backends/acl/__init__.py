@@ -1,10 +1,11 @@
 """The NEON functions of the Arm Compute Library, in a runner that `python -m acl_validate.backends.acl` builds.
 
-`--backend acl:CPU` chooses the processor that qemu emulates.
+After the colon go the processor that qemu emulates, and `fast_math`.
 """
 
 TARGET = "arm"
 NATIVE = True
+OPTIONS = ("fast_math",)
 
 
 def missing() -> str | None:

@@ -2,7 +2,7 @@
 
 from jax import Array, lax
 
-from acl_validate.backends.jax.adapter import traced
+from acl_validate.backends.jax.table import traced
 from acl_validate.core.shapes import Shape
 from acl_validate.signatures.rules.windows import PadPairs
 

@@ -3,7 +3,8 @@
 from jax import Array, lax, nn
 from jax import numpy as jnp
 
-from acl_validate.backends.jax.adapter import binary, traced, unary
+from acl_validate.backends.jax.table import traced
+from acl_validate.backends.table import binary, unary
 
 for _op in ("add", "maximum", "minimum", "pow", "equal", "not_equal", "less", "less_equal", "greater", "greater_equal"):
     traced(_op)(binary(getattr(jnp, _op)))

@@ -4,7 +4,7 @@ import math
 
 from jax import Array, lax
 
-from acl_validate.backends.jax.adapter import Function, traced
+from acl_validate.backends.jax.table import Function, traced
 from acl_validate.core.shapes import Shape
 from acl_validate.signatures.rules.windows import PadPairs
 

@@ -3,7 +3,7 @@
 from jax import Array, lax
 from jax import numpy as jnp
 
-from acl_validate.backends.jax.adapter import Function, traced
+from acl_validate.backends.jax.table import Function, traced
 
 
 def _over_axes(function: Function) -> Function:

@@ -2,7 +2,7 @@
 
 from jax import Array, image
 
-from acl_validate.backends.jax.adapter import traced
+from acl_validate.backends.jax.table import traced
 from acl_validate.core.errors import Unsupported
 from acl_validate.core.shapes import Shape
 

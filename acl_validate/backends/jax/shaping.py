@@ -3,7 +3,7 @@
 from jax import Array, lax
 from jax import numpy as jnp
 
-from acl_validate.backends.jax.adapter import Function, traced
+from acl_validate.backends.jax.table import Function, traced
 from acl_validate.signatures.rules.windows import PadPairs
 
 traced("fill")(lambda shape, value, dtype: jnp.full(shape, value, dtype))

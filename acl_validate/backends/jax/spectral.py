@@ -3,7 +3,7 @@
 from jax import Array, lax
 from jax import numpy as jnp
 
-from acl_validate.backends.jax.adapter import traced
+from acl_validate.backends.jax.table import traced
 from acl_validate.core.shapes import Shape
 
 

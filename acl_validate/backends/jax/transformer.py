@@ -2,7 +2,7 @@
 
 from jax import Array, nn
 
-from acl_validate.backends.jax.adapter import traced
+from acl_validate.backends.jax.table import traced
 from acl_validate.core.errors import Unsupported
 
 

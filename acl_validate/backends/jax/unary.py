@@ -3,7 +3,8 @@
 from jax import Array, lax, nn
 from jax import numpy as jnp
 
-from acl_validate.backends.jax.adapter import traced, unary
+from acl_validate.backends.jax.table import traced
+from acl_validate.backends.table import unary
 
 for _op in ("relu", "relu6", "sigmoid", "softplus", "swish", "hard_sigmoid", "hard_swish"):
     traced(_op)(unary(getattr(nn, _op)))

@@ -1,6 +1,6 @@
-"""LiteRT (formerly TensorFlow Lite): its built-in CPU kernels, with the XNNPACK delegate switched off.
+"""LiteRT (formerly TensorFlow Lite) on the CPU: with the XNNPACK delegate as it ships, or its built-in kernels alone.
 
-Each case is a model of one operator, written in the runtime's own flatbuffer schema, so no converter takes part.
+Each case is a model in the runtime's own flatbuffer schema, so no converter takes part.
 The package has no telemetry to switch off: the interpreter's metrics class is empty.
 """
 

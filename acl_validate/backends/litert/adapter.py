@@ -1,78 +1,118 @@
-"""The backend, and registering kernels that take the model's tensors in place of arrays."""
+"""The backend: `litert` with the XNNPACK delegate, and `litert:plain` with the built-in kernels alone."""
 
-import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from importlib.metadata import version
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
 from acl_validate.backends.backend import Backend
-from acl_validate.backends.litert.model import Tensor, Type, plain
+from acl_validate.backends.current_call import constants, output_shapes, thread_count
+from acl_validate.backends.graphs import offer_graphs
+from acl_validate.backends.litert.graphs import LiteRTGraphKernel
+from acl_validate.backends.litert.model import Model, model_of
+from acl_validate.backends.litert.nodes import Decoded, Tensor, Type
+from acl_validate.backends.litert.table import TABLE
+from acl_validate.backends.standalone import Standalone, offer
+from acl_validate.backends.table import Row, RowKernel, check_options
 from acl_validate.core.binding import call_by_name
-from acl_validate.core.dtypes import DTYPES
+from acl_validate.core.dtypes import DTYPES, Array
 from acl_validate.core.errors import Unsupported
 from acl_validate.signatures.registry import find_signature
 
-backend = Backend("litert", version=version("ai-edge-litert"))
+if TYPE_CHECKING:
+    from acl_validate.backends.excerpt import Excerpt
 
-# Two sets of types that several of the operators that only move data take.
-BASIC = ("float32", "int8", "int16", "int32", "int64", "uint8")
-MOST = (*BASIC, "float16", "bfloat16", "bool")
-QUANTIZED_8 = ("qasymm8", "qasymm8_signed")
-QUANTIZED = (*QUANTIZED_8, "qsymm16")
-# The 16-bit sigmoid, tanh and softmax are approximations. LiteRT's kernels/activations_test.cc explains why, and sets
-# kQuantizedToleranceInt16 to 2^-11, which is 16 output steps of 2^-15.
-APPROXIMATE = {dtype: 16 * (dtype == "qsymm16") for dtype in QUANTIZED}
-# LiteRT gives NaN no place in the order of a maximum or minimum, and the result depends on where the NaN lies.
-UNORDERED_NAN: dict[str, Any] = {"nan": "unchecked"}
-BOOL = plain(bool)
-
-# The schema's ActivationFunctionType and Padding. With auto_pad="none" the pads stay at their default of 0.
-ACTIVATIONS = {"none": 0, "relu": 1, "clamp": 2, "relu6": 3}
-FUSED: dict[str, list[Any]] = {"activation": list(ACTIVATIONS), "activation_args": [(), (-1.0, 1.0)]}
-PADDINGS = {"same_upper": 0, "valid": 1, "none": 1}
+_LAYER_CONSTANTS = frozenset({"weights", "recurrent_weights", "bias", "peephole", "projection"})
+# Limits that the runtime states for itself. Any other refusal is an error.
+_LIMITS = {
+    "no_integer_overflow_from_quantization": "at this output scale, the activation's limits are beyond int32",
+    "output_multiplier_exponent <= 0": "the output's scale must be at least 1/128 of the input's",
+    "not supported for per-channel": "only 8-bit codes can have a scale for each channel",
+    "is only defined for": "the quantised roots refuse an input that has a negative value",
+}
 
 
-def kernel(op: str, dtypes: Sequence[str], **declared: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """Like `backend.kernel`, but each input arrives as a `Tensor` that carries its scale and zero point.
-
-    The function may also name `result`: the `Type` of an output that is stored like the first input.
-    """
-    signature = find_signature(op)
-
-    def register(function: Callable[..., Any]) -> Callable[..., Any]:
-        own = [name for name in inspect.signature(function).parameters if name != "result"]
-        inputs = [name for name in signature.inputs if name in own]
-        encodings = [f"{name}_{part}" for name in (*inputs, "out") for part in ("scale", "zero_point")]
-        encodings = [name for name in encodings if name in signature.quantization]
-
-        def call(**given: Any) -> Any:
-            def type_of(name: str, storage: Any) -> Type:
-                return Type(storage, given.get(f"{name}_scale"), given.get(f"{name}_zero_point") or 0)
-
-            present = [name for name in inputs if given[name] is not None]
-            tensors = {name: Tensor(given[name], type_of(name, given[name].dtype)) for name in present}
-            return call_by_name(function, given | tensors | {"result": type_of("out", DTYPES[given["dtype"]].storage)})
-
-        names = dict.fromkeys((*own, *encodings, "dtype", *_listed(declared)))
-        parameters = [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY) for name in names]
-        call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        # MultiplyByQuantizedMultiplier, in LiteRT's kernels/internal/common.cc, rounds a product and then a shift.
-        fixed_point = any(DTYPES[dtype].kind == "quantized" for dtype in dtypes)
-        usual: dict[str, Any] = {"requantize": "fixed_point"} if fixed_point else {}
-        backend.kernel(op, dtypes=dtypes, **usual | declared)(call)
-        return function
-
-    return register
+def make(options: Sequence[str]) -> Backend:
+    check_options("litert", options, ["plain"])
+    return LiteRT(plain="plain" in options)
 
 
-def _listed(declared: dict[str, Any]) -> list[str]:
-    """The attributes that `only` gives several values of. The kernel takes them, even if another implies them."""
-    only = declared.get("only", {})
-    return [name for name, values in only.items() if len(values) > 1 and name not in ("rank", "broadcast")]
+def _unchanged(*outputs: Array) -> tuple[Array, ...]:
+    return outputs
 
 
-def same_encoding(result: Type, *inputs: Tensor) -> Type:
-    """For operators that move or select codes, LiteRT's quantisation specification wants one scale and zero point."""
-    if any(tensor.type != result for tensor in inputs):
-        raise Unsupported("this operator needs the same scale and zero point on its inputs and its output")
-    return result
+class LiteRT(Backend):
+    def __init__(self, *, plain: bool) -> None:
+        super().__init__("litert", version=version("ai-edge-litert"))
+        self.plain = plain
+        self.settings = {"delegate": "none" if plain else "XNNPACK", "weights": "constants"}
+        for row in TABLE.rows():
+            # MultiplyByQuantizedMultiplier, in LiteRT's kernels/internal/common.cc, rounds a product and then a shift.
+            is_quantized = any(DTYPES[dtype].kind == "quantized" for dtype in row.options["dtypes"])
+            declared = {"requantize": "fixed_point" if is_quantized else "float", **row.options}
+            self.kernel(row.op, constants=not plain, **declared)(RowKernel(row, self._call, _arguments_of(row)))
+        if not plain:
+            offer_graphs(self, LiteRTGraphKernel(self), constants=True)
+
+    def _call(self, row: Row, given: Mapping[str, Any]) -> Any:
+        held = constants() & _LAYER_CONSTANTS if self.plain else constants()
+        arrays = {name: given[name] for name in find_signature(row.op).inputs if given.get(name) is not None}
+        operands = {
+            name: Tensor(_type_of(name, array.dtype, given), array.shape, array, constant=name in held)
+            for name, array in arrays.items()
+        }
+        result = _type_of("out", DTYPES[given["dtype"]].storage, given)
+        found = call_by_name(row.function, {**given, **operands, "result": result})
+        if isinstance(found, Decoded):
+            return self.run(found.tensors, found.decode)
+        results = found if isinstance(found, tuple) else (found,)
+        for tensor, shape in zip(results, output_shapes()):
+            tensor.shape = shape  # as from a converter: XNNPACK leaves some operators alone without it
+        return self.run(results)
+
+    def run(self, results: Sequence[Tensor], decode: Callable[..., Any] = _unchanged) -> Any:
+        """The values of these tensors, from a model of the nodes that lead to them."""
+        model = model_of(results)
+        offer(partial(self._standalone, model, decode))
+        try:
+            return decode(*interpret(model.data, model.feeds, model.outputs, xnnpack=not self.plain))
+        except RuntimeError as error:
+            for phrase, reason in _LIMITS.items():
+                if phrase in str(error):
+                    raise Unsupported(reason) from None
+            raise
+
+    def _standalone(self, model: Model, decode: Callable[..., Any], excerpt: "Excerpt") -> Standalone:
+        arguments = f'(HERE / "model.tflite").read_bytes(), inputs, {model.outputs}, xnnpack={not self.plain}'
+        outputs = f"{excerpt.expression(interpret)}({arguments})"
+        body = f"return {outputs}" if decode is _unchanged else f"return {excerpt.expression(decode)}(*{outputs})"
+        return Standalone(body, model.feeds, {"model.tflite": model.data})
+
+
+def interpret(model: bytes, feeds: Mapping[str, Array], outputs: Sequence[int], *, xnnpack: bool) -> list[Array]:
+    """Tensors go by their indices. With `xnnpack` the interpreter has its default settings."""
+    resolver = OpResolverType.AUTO if xnnpack else OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
+    interpreter = Interpreter(model_content=model, num_threads=thread_count(), experimental_op_resolver_type=resolver)
+    interpreter.allocate_tensors()
+    for index, values in feeds.items():
+        interpreter.set_tensor(int(index), values)
+    interpreter.invoke()
+    return [interpreter.get_tensor(index) for index in outputs]
+
+
+def _arguments_of(row: Row) -> list[str]:
+    """What the row's kernel names: the function's own arguments, and those that make up its tensors' types."""
+    signature = find_signature(row.op)
+    own = [name for name in row.parameters if name != "result"]
+    tensors = [name for name in signature.inputs if name in own]
+    encodings = [f"{name}_{part}" for name in (*tensors, "out") for part in ("scale", "zero_point")]
+    # A kernel must name an attribute that `only` gives several values of, even if another implies it.
+    only = row.options.get("only", {})
+    listed = [name for name, values in only.items() if len(values) > 1 and name not in ("rank", "broadcast")]
+    return [*own, *(name for name in encodings if name in signature.quantization), "dtype", *listed]
+
+
+def _type_of(name: str, storage: Any, attributes: Mapping[str, Any]) -> Type:
+    return Type(storage, attributes.get(f"{name}_scale"), attributes.get(f"{name}_zero_point") or 0)

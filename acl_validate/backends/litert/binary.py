@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from acl_validate.backends.litert.adapter import QUANTIZED, kernel
-from acl_validate.backends.litert.model import Tensor, Type, run
+from acl_validate.backends.litert.nodes import Tensor, Type, node
+from acl_validate.backends.litert.table import QUANTIZED, kernel
 from acl_validate.core.errors import Unsupported
 
 
 @kernel("prelu", ("float32", *QUANTIZED))
 def prelu(x: Tensor, slope: Tensor, result: Type) -> Any:
-    return run("PRELU", [x, _in_int8(slope) if x.type.storage == np.int16 else slope], result)
+    return node("PRELU", [x, _in_int8(slope) if x.type.storage == np.int16 else slope], result)
 
 
 def _in_int8(slope: Tensor) -> Tensor:
@@ -20,14 +20,14 @@ def _in_int8(slope: Tensor) -> Tensor:
     codes = slope.values.astype(np.int8)
     if not np.array_equal(codes, slope.values):
         raise Unsupported("with int16 input, the slope's codes must fit in int8")
-    return Tensor(codes, replace(slope.type, storage=codes.dtype))
+    return slope.holding(codes, replace(slope.type, storage=codes.dtype))
 
 
 @kernel("pow", ["float32"])
 def power(x: Tensor, y: Tensor, result: Type) -> Any:
-    return run("POW", [x, y], result)
+    return node("POW", [x, y], result)
 
 
 @kernel("squared_difference", ("float32", "int32", "qasymm8_signed"))
 def squared_difference(x: Tensor, y: Tensor, result: Type) -> Any:
-    return run("SQUARED_DIFFERENCE", [x, y], result)
+    return node("SQUARED_DIFFERENCE", [x, y], result)

@@ -1,10 +1,9 @@
 """Changing a tensor's element type."""
 
-from dataclasses import replace
 from typing import Any
 
-from acl_validate.backends.litert.adapter import kernel
-from acl_validate.backends.litert.model import Tensor, Type, plain, run
+from acl_validate.backends.litert.nodes import Tensor, Type, node, plain
+from acl_validate.backends.litert.table import kernel
 from acl_validate.core.dtypes import DTYPES
 from acl_validate.core.errors import Unsupported
 from acl_validate.signatures.rules.data_movement import MOVABLE
@@ -21,14 +20,14 @@ def _encoding(codes: str, x: Tensor, scale: Any, zero_point: Any, axis: int | No
 
 @kernel("quantize", ["float32"], only={"to": _CODES, "ties": ["away"]})
 def quantize(x: Tensor, scale: Any, zero_point: Any, to: str, axis: int | None) -> Any:
-    return run("QUANTIZE", [x], _encoding(to, x, scale, zero_point, axis))
+    return node("QUANTIZE", [x], _encoding(to, x, scale, zero_point, axis))
 
 
 @kernel("dequantize", _CODES)
 def dequantize(x: Tensor, dtype: str, scale: Any, zero_point: Any, axis: int | None) -> Any:
-    return run("DEQUANTIZE", [replace(x, type=_encoding(dtype, x, scale, zero_point, axis))], plain("float32"))
+    return node("DEQUANTIZE", [x.retyped(_encoding(dtype, x, scale, zero_point, axis))], plain("float32"))
 
 
 @kernel("cast", _CASTABLE, only={"to": _CASTABLE})
 def cast(x: Tensor, to: str) -> Any:
-    return run("CAST", [x], plain(DTYPES[to].storage))
+    return node("CAST", [x], plain(DTYPES[to].storage))

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from acl_validate.backends.litert.adapter import ACTIVATIONS, FUSED, PADDINGS, kernel
-from acl_validate.backends.litert.layers import STEPS, WEIGHTS, stored, stored_bias
-from acl_validate.backends.litert.model import Tensor, Type, constant, options, run
+from acl_validate.backends.litert.layers import STEPS, WEIGHTS, layer_bias, reordered
+from acl_validate.backends.litert.nodes import Tensor, Type, constant, node, options
+from acl_validate.backends.litert.table import ACTIVATIONS, FUSED, PADDINGS, kernel
 from acl_validate.core.errors import Unsupported
 from acl_validate.core.shapes import Shape
 
@@ -37,7 +37,7 @@ def conv_2d(
 ) -> Any:
     """The groups follow from the weights' shape."""
     settings = _settings("Conv2D", stride, dilation, auto_pad, activation)
-    return run("CONV_2D", [x, stored(weights), stored_bias(bias, x, weights, required=True)], result, settings)
+    return node("CONV_2D", [x, weights, layer_bias(bias, x, weights, required=True)], result, settings)
 
 
 def depthwise_conv_2d(
@@ -53,15 +53,15 @@ def depthwise_conv_2d(
 ) -> Any:
     if groups != x.shape[-1]:
         raise Unsupported("a depthwise convolution has a group for each channel")
-    if x.values.dtype == "float32" and weights.shape[0] > _DEPTHWISE_CHANNELS:
+    if x.type.storage == "float32" and weights.shape[0] > _DEPTHWISE_CHANNELS:
         raise Unsupported(f"the float32 depthwise kernel never returns with over {_DEPTHWISE_CHANNELS} output channels")
     multiplier = weights.shape[0] // groups
     if multiplier >= 2**15:
         raise Unsupported("DEPTHWISE_CONV_2D refuses a depth multiplier beyond int16")
     settings = _settings("DepthwiseConv2D", stride, dilation, auto_pad, activation, depthMultiplier=multiplier)
     # It accepts a model without a bias and then crashes. Converters always write one.
-    inputs = [x, stored(weights, (3, 1, 2, 0), channel_axis=3), stored_bias(bias, x, weights, required=True)]
-    return run("DEPTHWISE_CONV_2D", inputs, result, settings)
+    inputs = [x, reordered(weights, (3, 1, 2, 0), channel_axis=3), layer_bias(bias, x, weights, required=True)]
+    return node("DEPTHWISE_CONV_2D", inputs, result, settings)
 
 
 def conv_3d(
@@ -75,15 +75,15 @@ def conv_3d(
     activation: str,
 ) -> Any:
     settings = _settings("Conv3D", stride, dilation, auto_pad, activation)
-    return run("CONV_3D", [x, stored(weights, (1, 2, 3, 4, 0)), stored_bias(bias, x, weights)], result, settings)
+    return node("CONV_3D", [x, reordered(weights, (1, 2, 3, 4, 0)), layer_bias(bias, x, weights)], result, settings)
 
 
 def transpose_conv(
     x: Tensor, weights: Tensor, bias: Tensor | None, result: Type, stride: Shape, auto_pad: str, activation: str
 ) -> Any:
-    inputs = [_spread(x, weights, stride, (1, 1), auto_pad), stored(weights, (3, 1, 2, 0)), x]
+    inputs = [_spread(x, weights, stride, (1, 1), auto_pad), reordered(weights, (3, 1, 2, 0)), x]
     settings = _settings("TransposeConv", stride, (), auto_pad, activation)
-    return run("TRANSPOSE_CONV", [*inputs, stored_bias(bias, x, weights)], result, settings)
+    return node("TRANSPOSE_CONV", [*inputs, layer_bias(bias, x, weights)], result, settings)
 
 
 def conv_3d_transpose(
@@ -96,9 +96,9 @@ def conv_3d_transpose(
     auto_pad: str,
     activation: str,
 ) -> Any:
-    inputs = [_spread(x, weights, stride, dilation, auto_pad), stored(weights, (1, 2, 3, 4, 0)), x]
+    inputs = [_spread(x, weights, stride, dilation, auto_pad), reordered(weights, (1, 2, 3, 4, 0)), x]
     settings = _settings("Conv3D", stride, dilation, auto_pad, activation)
-    return run("CONV_3D_TRANSPOSE", [*inputs, stored_bias(bias, x, weights)], result, settings)
+    return node("CONV_3D_TRANSPOSE", [*inputs, layer_bias(bias, x, weights)], result, settings)
 
 
 for _op, _function, _rank, _dtypes in (

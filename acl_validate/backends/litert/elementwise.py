@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from acl_validate.backends.litert.adapter import ACTIVATIONS, FUSED, QUANTIZED, UNORDERED_NAN, kernel, same_encoding
-from acl_validate.backends.litert.model import Tensor, Type, options, run
+from acl_validate.backends.litert.nodes import Tensor, Type, node, options
+from acl_validate.backends.litert.table import ACTIVATIONS, FUSED, QUANTIZED, UNORDERED_NAN, kernel, same_encoding
 
 
 def _fused(op: str, dtypes: tuple[str, ...], **fields: Any) -> None:
     @kernel(op, (*dtypes, *QUANTIZED), only=FUSED)
     def arithmetic(x: Tensor, y: Tensor, result: Type, activation: str) -> Any:
         settings = options(op.title(), fusedActivationFunction=ACTIVATIONS[activation], **fields)
-        return run(op.upper(), [x, y], result, settings)
+        return node(op.upper(), [x, y], result, settings)
 
 
 # potScaleInt16 would choose the old 16-bit kernel, which takes only powers of two as scales.
@@ -22,7 +22,7 @@ _fused("div", ("float32", "int32"))
 
 @kernel("div", ("int8", "int16", "int32"), name="floor_div", only={"division": ["floor"]})
 def floor_div(x: Tensor, y: Tensor, result: Type) -> Any:
-    return run("FLOOR_DIV", [x, y], result)
+    return node("FLOOR_DIV", [x, y], result)
 
 
 def _selecting(op: str) -> None:
@@ -30,7 +30,7 @@ def _selecting(op: str) -> None:
 
     @kernel(op, dtypes, requantize="float", **UNORDERED_NAN)
     def select(x: Tensor, y: Tensor, result: Type) -> Any:
-        return run(op.upper(), [x, y], same_encoding(result, x, y))
+        return node(op.upper(), [x, y], same_encoding(result, x, y))
 
 
 _selecting("maximum")

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from acl_validate.backends.litert.adapter import BASIC, MOST, kernel
-from acl_validate.backends.litert.model import BODY, Tensor, Type, constant, options, plain, run
+from acl_validate.backends.litert.nodes import BODY, Decoded, Tensor, Type, constant, node, options, plain
+from acl_validate.backends.litert.table import BASIC, MOST, kernel
 from acl_validate.signatures.rules.data_movement import MOVABLE
 
 _INDICES = {"indices_dtype": ["int64", "int32"]}
@@ -14,12 +14,12 @@ _REDUCTIONS = {"add": "ADD", "mul": "MULTIPLY", "max": "MAXIMUM", "min": "MINIMU
 
 @kernel("gather", MOST, only=_INDICES)
 def gather(x: Tensor, indices: Tensor, result: Type, axis: int) -> Any:
-    return run("GATHER", [x, indices], result, options("Gather", axis=axis))
+    return node("GATHER", [x, indices], result, options("Gather", axis=axis))
 
 
 @kernel("gather_nd", MOST, only=_INDICES)
 def gather_nd(x: Tensor, indices: Tensor, result: Type) -> Any:
-    return run("GATHER_ND", [x, indices], result)
+    return node("GATHER_ND", [x, indices], result)
 
 
 @kernel(
@@ -39,10 +39,10 @@ def scatter(x: Tensor, indices: Tensor, updates: Tensor, result: Type, reduction
         updateComputationSubgraphIndex=BODY,
     )
     body = [] if reduction == "none" else [f"STABLEHLO_{_REDUCTIONS[reduction]}"]
-    return run("STABLEHLO_SCATTER", [x, indices, updates], result, settings, body=body)
+    return node("STABLEHLO_SCATTER", [x, indices, updates], result, settings, body=body)
 
 
 @kernel("top_k", BASIC)
 def top_k(x: Tensor, result: Type, k: int) -> Any:
-    values, indices = run("TOPK_V2", [x, constant(k)], [result, plain(np.int32)])
-    return values, indices.astype(np.int64)
+    found = node("TOPK_V2", [x, constant(k)], [result, plain(np.int32)])
+    return Decoded(found, lambda values, indices: (values, indices.astype(np.int64)))

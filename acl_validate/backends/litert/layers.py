@@ -1,10 +1,10 @@
-"""The weights and bias of a layer, as constants of the model."""
+"""The weights and bias of a layer, in the forms that LiteRT's operators take."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from acl_validate.backends.litert.model import Tensor, Type, constant
+from acl_validate.backends.litert.nodes import Tensor, Type, constant
 
 # The weights' types that go with each dtype, by the quantisation specification.
 WEIGHTS = {
@@ -18,20 +18,20 @@ WEIGHTS = {
 STEPS = {dtype: int(dtype == "qsymm16") for dtype in WEIGHTS}
 
 
-def stored(weights: Tensor, order: tuple[int, ...] | None = None, *, channel_axis: int = 0) -> Tensor:
+def reordered(weights: Tensor, order: tuple[int, ...], *, channel_axis: int = 0) -> Tensor:
     """The weights with their axes in the `order` that the operator wants, in which outputs run along `channel_axis`."""
-    values = weights.values if order is None else weights.values.transpose(order)
-    return Tensor(values, replace(weights.type, axis=channel_axis), constant=True)
+    return weights.holding(weights.values.transpose(order), replace(weights.type, axis=channel_axis))
 
 
-def stored_bias(bias: Tensor | None, x: Tensor, weights: Tensor, *, required: bool = False) -> Tensor | None:
+def layer_bias(bias: Tensor | None, x: Tensor, weights: Tensor, *, required: bool = False) -> Tensor | None:
     """An operator that cannot do without a bias gets zeros in place of none, as it does from a converter."""
-    if bias is None and not required:
-        return None
-    values = np.zeros(weights.shape[0]) if bias is None else bias.values
+    if bias is None:
+        if not required:
+            return None
+        bias = constant(np.zeros(weights.shape[0]), x.type.storage)
     if x.type.scale is None:
-        return constant(values, x.type.storage)
+        return bias
     # The bias's type chooses the accumulator, and the specification gives 16-bit activations one of 64 bits.
-    values = values.astype(np.int64 if x.type.storage == np.int16 else np.int32)
+    values = bias.values.astype(np.int64 if x.type.storage == np.int16 else np.int32)
     scales = tuple(np.array(weights.type.scale, ndmin=1) * x.type.scale)
-    return Tensor(values, Type(values.dtype, scales), constant=True)
+    return bias.holding(values, Type(values.dtype, scales))

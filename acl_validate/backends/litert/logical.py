@@ -2,19 +2,19 @@
 
 from typing import Any
 
-from acl_validate.backends.litert.adapter import BOOL, kernel
-from acl_validate.backends.litert.model import Tensor, run
+from acl_validate.backends.litert.nodes import Tensor, node
+from acl_validate.backends.litert.table import BOOL, kernel
 
 
 @kernel("logical_not", ["bool"])
 def logical_not(x: Tensor) -> Any:
-    return run("LOGICAL_NOT", [x], BOOL)
+    return node("LOGICAL_NOT", [x], BOOL)
 
 
 def _register(op: str, operator: str) -> None:
     @kernel(op, ["bool"])
     def logical(x: Tensor, y: Tensor) -> Any:
-        return run(operator, [x, y], BOOL)
+        return node(operator, [x, y], BOOL)
 
 
 _register("logical_and", "LOGICAL_AND")

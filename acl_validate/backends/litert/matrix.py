@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from acl_validate.backends.litert.adapter import ACTIVATIONS, FUSED, kernel
-from acl_validate.backends.litert.layers import STEPS, WEIGHTS, stored, stored_bias
-from acl_validate.backends.litert.model import Tensor, Type, options, plain, run, type_code
+from acl_validate.backends.litert.layers import STEPS, WEIGHTS, layer_bias
+from acl_validate.backends.litert.nodes import Tensor, Type, node, options, plain, type_code
+from acl_validate.backends.litert.table import ACTIVATIONS, FUSED, kernel
 from acl_validate.core.errors import Unsupported
 
 
@@ -13,7 +13,7 @@ from acl_validate.core.errors import Unsupported
 def matmul(a: Tensor, b: Tensor, result: Type) -> Any:
     if not 2 <= len(b.shape) <= 5:
         raise Unsupported("BATCH_MATMUL takes ranks from 2 to 5")
-    return run("BATCH_MATMUL", [a, b], result, options("BatchMatMul"))
+    return node("BATCH_MATMUL", [a, b], result, options("BatchMatMul"))
 
 
 @kernel("integer_gemm", ["int8"], only={"rank": [2, 3, 4, 5]})
@@ -24,15 +24,15 @@ def integer_gemm(a: Tensor, b: Tensor) -> Any:
 
 @kernel("gemm", ["float32"])
 def gemm(a: Tensor, b: Tensor, result: Type, transpose_a: bool, transpose_b: bool) -> Any:
-    return run("BATCH_MATMUL", [a, b], result, options("BatchMatMul", adjX=transpose_a, adjY=transpose_b))
+    return node("BATCH_MATMUL", [a, b], result, options("BatchMatMul", adjX=transpose_a, adjY=transpose_b))
 
 
 def fully_connected(x: Tensor, weights: Tensor, bias: Tensor | None, result: Type, axis: int, activation: str) -> Any:
     """The operator keeps all the leading axes of x, or else makes it a matrix."""
     settings = options("FullyConnected", fusedActivationFunction=ACTIVATIONS[activation], keepNumDims=axis == -1)
-    if x.values.dtype == "int16":
+    if x.type.storage == "int16":
         settings.quantizedBiasType = type_code("int64")  # without a bias it would otherwise sum in 32 bits
-    return run("FULLY_CONNECTED", [x, stored(weights), stored_bias(bias, x, weights)], result, settings)
+    return node("FULLY_CONNECTED", [x, weights, layer_bias(bias, x, weights)], result, settings)
 
 
 for _dtype, _weights in WEIGHTS.items():

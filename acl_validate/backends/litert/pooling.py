@@ -3,8 +3,8 @@
 import math
 from typing import Any
 
-from acl_validate.backends.litert.adapter import PADDINGS, QUANTIZED, kernel, same_encoding
-from acl_validate.backends.litert.model import BODY, Tensor, Type, constant, options, run
+from acl_validate.backends.litert.nodes import BODY, Tensor, Type, constant, node, options
+from acl_validate.backends.litert.table import PADDINGS, QUANTIZED, kernel, same_encoding
 from acl_validate.core.dtypes import DTYPES
 from acl_validate.core.shapes import Shape
 from acl_validate.signatures.rules.windows import PadPairs
@@ -12,7 +12,7 @@ from acl_validate.signatures.rules.windows import PadPairs
 
 def _pool(operator: str, x: Tensor, result: Type, size: Shape, stride: Shape, auto_pad: str) -> Any:
     window = {"filterHeight": size[0], "filterWidth": size[1], "strideH": stride[0], "strideW": stride[1]}
-    return run(operator, [x], same_encoding(result, x), options("Pool2D", padding=PADDINGS[auto_pad], **window))
+    return node(operator, [x], same_encoding(result, x), options("Pool2D", padding=PADDINGS[auto_pad], **window))
 
 
 def _register(op: str, operator: str, dtypes: tuple[str, ...], *, whole: str | None = None) -> None:
@@ -50,4 +50,4 @@ def reduce_window(
         bodySubgraphIndex=BODY,
     )
     lowest = constant(-math.inf if DTYPES[dtype].kind == "float" else DTYPES[dtype].min, result.storage)
-    return run("STABLEHLO_REDUCE_WINDOW", [x, lowest], result, settings, body=["STABLEHLO_MAXIMUM"])
+    return node("STABLEHLO_REDUCE_WINDOW", [x, lowest], result, settings, body=["STABLEHLO_MAXIMUM"])

@@ -1,13 +1,12 @@
 """One step of the recurrent layers, whose states are variables of the model."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from acl_validate.backends.litert.adapter import ACTIVATIONS, FUSED, kernel
-from acl_validate.backends.litert.layers import stored, stored_bias
-from acl_validate.backends.litert.model import Tensor, Type, constant, options, run
+from acl_validate.backends.litert.layers import layer_bias
+from acl_validate.backends.litert.nodes import Tensor, Type, node, options
+from acl_validate.backends.litert.table import ACTIVATIONS, FUSED, kernel
 from acl_validate.core.errors import Unsupported
 
 _ACTIVATIONS = ACTIVATIONS | {"tanh": 4}
@@ -17,9 +16,9 @@ _ACTIVATIONS = ACTIVATIONS | {"tanh": 4}
 def rnn_cell(
     x: Tensor, h: Tensor, weights: Tensor, recurrent_weights: Tensor, bias: Tensor | None, result: Type, activation: str
 ) -> Any:
-    layer = [stored(weights), stored(recurrent_weights), stored_bias(bias, x, weights, required=True)]
-    inputs = [x, *layer, replace(h, variable=True)]
-    return run("RNN", inputs, result, options("RNN", fusedActivationFunction=_ACTIVATIONS[activation]))
+    layer = [weights, recurrent_weights, layer_bias(bias, x, weights, required=True)]
+    inputs = [x, *layer, h.as_variable()]
+    return node("RNN", inputs, result, options("RNN", fusedActivationFunction=_ACTIVATIONS[activation]))
 
 
 @kernel("lstm_cell", ["float32"], only={"coupled": ["none", "input"]})
@@ -45,7 +44,7 @@ def lstm_cell(
         if stacked is None:
             return [None] * count
         parts = np.split(stacked.values, count) if count == 4 else list(stacked.values)
-        first, *others = (constant(part, np.float32) for part in parts)
+        first, *others = map(stacked.holding, parts)
         return [None if coupled == "input" else first, *others]
 
     inputs = [
@@ -53,9 +52,9 @@ def lstm_cell(
         *gates(weights),
         *gates(recurrent_weights),
         *gates(peephole, 3),
-        *gates(stored_bias(bias, x, weights, required=True)),
+        *gates(layer_bias(bias, x, weights, required=True)),
     ]
-    inputs += [projection and stored(projection), None, replace(h, variable=True), replace(c, variable=True)]
+    cell = c.as_variable()
+    inputs += [projection, None, h.as_variable(), cell]
     settings = options("LSTM", fusedActivationFunction=_ACTIVATIONS["tanh"], cellClip=cell_clip)
-    output, _, cell = run("LSTM", inputs, [result], settings)
-    return output, cell
+    return node("LSTM", inputs, result, settings), cell

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from acl_validate.backends.litert.adapter import QUANTIZED, QUANTIZED_8, UNORDERED_NAN, kernel, same_encoding
-from acl_validate.backends.litert.model import Tensor, Type, constant, options, plain, run, type_code
+from acl_validate.backends.litert.nodes import Tensor, Type, constant, node, options, plain, type_code
+from acl_validate.backends.litert.table import QUANTIZED, QUANTIZED_8, UNORDERED_NAN, kernel, same_encoding
 from acl_validate.core.shapes import Shape
 
 _WIDE = ("float32", "int32", "int64")
@@ -14,7 +14,7 @@ def _reduction(op: str, operator: str, dtypes: tuple[str, ...], *, selects: bool
     @kernel(op, dtypes, **({"requantize": "float", **UNORDERED_NAN} if selects else {}))
     def reduce(x: Tensor, result: Type, axes: Shape, keepdims: bool) -> Any:
         result = same_encoding(result, x) if selects else result
-        return run(operator, [x, constant(axes)], result, options("Reducer", keepDims=keepdims))
+        return node(operator, [x, constant(axes)], result, options("Reducer", keepDims=keepdims))
 
 
 _reduction("reduce_sum", "SUM", _WIDE + QUANTIZED)
@@ -28,7 +28,7 @@ def _position(op: str, operator: str, table: str) -> None:
     @kernel(op, ("float32", "int32", "int8", "uint8", *QUANTIZED_8), **UNORDERED_NAN)
     def position(x: Tensor, axis: int, index_dtype: str) -> Any:
         settings = options(table, outputType=type_code(index_dtype))
-        return run(operator, [x, constant([axis])], plain(index_dtype), settings)
+        return node(operator, [x, constant([axis])], plain(index_dtype), settings)
 
 
 _position("argmax", "ARG_MAX", "ArgMax")

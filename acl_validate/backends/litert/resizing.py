@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from acl_validate.backends.litert.adapter import QUANTIZED, kernel, same_encoding
-from acl_validate.backends.litert.model import Tensor, Type, constant, options, run
+from acl_validate.backends.litert.nodes import Tensor, Type, constant, node, options
+from acl_validate.backends.litert.table import QUANTIZED, kernel, same_encoding
 from acl_validate.core.shapes import Shape
 
 _NEAREST = {"half_pixel": "round_prefer_ceil", "asymmetric": "floor", "align_corners": "round_prefer_ceil"}
@@ -14,7 +14,7 @@ def _register(name: str, operator: str, table: str, dtypes: tuple[str, ...], **o
     @kernel("resize", dtypes, name=name, layouts=["NHWC"], only={"rank": [4], **only}, requantize="float")
     def resize(x: Tensor, result: Type, output_size: Shape, coordinates: str) -> Any:
         flags = {"alignCorners": coordinates == "align_corners", "halfPixelCenters": coordinates == "half_pixel"}
-        return run(operator, [x, constant(output_size)], same_encoding(result, x), options(table, **flags))
+        return node(operator, [x, constant(output_size)], same_encoding(result, x), options(table, **flags))
 
 
 _register(

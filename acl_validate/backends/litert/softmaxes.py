@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from acl_validate.backends.litert.adapter import APPROXIMATE, kernel
-from acl_validate.backends.litert.model import Tensor, Type, options, run
+from acl_validate.backends.litert.nodes import Tensor, Type, node, options
+from acl_validate.backends.litert.table import APPROXIMATE, kernel
 
 
 def softmax(x: Tensor, result: Type, beta: float) -> Any:
-    return run("SOFTMAX", [x], result, options("Softmax", beta=beta))
+    return node("SOFTMAX", [x], result, options("Softmax", beta=beta))
 
 
 def log_softmax(x: Tensor, result: Type) -> Any:
-    return run("LOG_SOFTMAX", [x], result)
+    return node("LOG_SOFTMAX", [x], result)
 
 
 kernel("softmax", ("float32", "float16"))(softmax)

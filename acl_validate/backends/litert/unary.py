@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from acl_validate.backends.litert.adapter import APPROXIMATE, QUANTIZED, QUANTIZED_8, kernel
-from acl_validate.backends.litert.model import Tensor, Type, options, run
+from acl_validate.backends.litert.nodes import Tensor, Type, node, options
+from acl_validate.backends.litert.table import APPROXIMATE, QUANTIZED, QUANTIZED_8, kernel
 
 _FLOATS = ("float32", "float16", "bfloat16")
 _SIGNED_CODES = ("qasymm8_signed", "qsymm16")
@@ -12,7 +12,7 @@ _SIGNED_CODES = ("qasymm8_signed", "qsymm16")
 def _register(op: str, operator: str, dtypes: tuple[str, ...], **declared: Any) -> None:
     @kernel(op, dtypes, **declared)
     def function(x: Tensor, result: Type) -> Any:
-        return run(operator, [x], result)
+        return node(operator, [x], result)
 
 
 _register("relu", "RELU", ("float32", *QUANTIZED))
@@ -49,9 +49,9 @@ for _op, _operator, _encodings in (
 
 @kernel("leaky_relu", ("float32", *QUANTIZED))
 def leaky_relu(x: Tensor, result: Type, slope: float) -> Any:
-    return run("LEAKY_RELU", [x], result, options("LeakyRelu", alpha=slope))
+    return node("LEAKY_RELU", [x], result, options("LeakyRelu", alpha=slope))
 
 
 @kernel("gelu", ("float32", "float16", *QUANTIZED))
 def gelu(x: Tensor, result: Type, approximate: str) -> Any:
-    return run("GELU", [x], result, options("Gelu", approximate=approximate == "tanh"))
+    return node("GELU", [x], result, options("Gelu", approximate=approximate == "tanh"))

@@ -5,13 +5,13 @@ from functools import partial
 import openvino.opset15 as ops
 from openvino import Node
 
-from acl_validate.backends.openvino.adapter import graph
 from acl_validate.backends.openvino.fused import FUSED, activate, affine
 from acl_validate.backends.openvino.nodes import ends, ints, per_channel, shape_of
+from acl_validate.backends.openvino.table import builder
 from acl_validate.core.shapes import Shape
 from acl_validate.signatures.rules.windows import PadPairs
 
-_graph = partial(graph, constants=["weights", "bias"], only=FUSED)
+_builder = partial(builder, multiplies=True, weights=["weights", "bias"], only=FUSED)
 
 
 def _grouped(weights: Node, groups: int) -> Node:
@@ -19,7 +19,7 @@ def _grouped(weights: Node, groups: int) -> Node:
     return weights if groups == 1 else ops.reshape(weights, ints([groups, first // groups, *rest]), False)
 
 
-@_graph("conv")
+@_builder("conv")
 def conv(
     x: Node,
     weights: Node,
@@ -36,7 +36,7 @@ def conv(
     return activate(affine(y, None, per_channel(bias, y)), activation, activation_args)
 
 
-@_graph("conv_transpose")
+@_builder("conv_transpose")
 def conv_transpose(
     x: Node,
     weights: Node,

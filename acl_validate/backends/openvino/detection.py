@@ -5,13 +5,13 @@ from typing import Any
 import openvino.opset15 as ops
 from openvino import Node
 
-from acl_validate.backends.openvino.adapter import graph
 from acl_validate.backends.openvino.nodes import ints, real
+from acl_validate.backends.openvino.table import builder
 from acl_validate.core.errors import Unsupported
 from acl_validate.core.shapes import Shape
 
 
-@graph("prior_box")
+@builder("prior_box")
 def prior_box(
     grid: Shape,
     image_size: Shape,
@@ -35,7 +35,7 @@ def prior_box(
     return ops.prior_box(ints(grid), ints(image_size), attributes | {"min_max_aspect_ratios_order": order == "caffe"})
 
 
-@graph("non_max_suppression")
+@builder("non_max_suppression")
 def non_max_suppression(
     boxes: Node, scores: Node, max_output: int, iou_threshold: float, score_threshold: float, box_format: str
 ) -> Node:

@@ -6,16 +6,17 @@ import openvino.opset15 as ops
 from openvino import Node
 from openvino.utils.node_factory import NodeFactory
 
-from acl_validate.backends.openvino.adapter import UNORDERED_NAN, binary, graph, unary
 from acl_validate.backends.openvino.nodes import ints, rank_of
+from acl_validate.backends.openvino.table import UNORDERED_NAN, builder
+from acl_validate.backends.table import binary, unary
 
-_dynamic = partial(graph, dynamic=True)
+_dynamic = partial(builder, dynamic=True)
 _NUMBERS = ("float32", "int32")
 
 for _op, _function in {"add": ops.add, "sub": ops.subtract, "mul": ops.multiply}.items():
-    graph(_op)(binary(_function))
+    builder(_op)(binary(_function))
     _dynamic(_op, ["int32"])(binary(_function))
-graph("div")(binary(ops.divide))
+builder("div")(binary(ops.divide))
 for _op in ("maximum", "minimum"):
     _dynamic(_op, _NUMBERS, **UNORDERED_NAN)(binary(getattr(ops, _op)))
 for _op in ("equal", "not_equal", "less", "less_equal", "greater", "greater_equal"):

@@ -3,8 +3,8 @@
 import openvino.opset15 as ops
 from openvino import Node
 
-from acl_validate.backends.openvino.adapter import Builder
 from acl_validate.backends.openvino.nodes import real
+from acl_validate.backends.openvino.table import Builder
 
 ACTIVATIONS: dict[str, Builder] = {
     "none": lambda x: x,

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import openvino.opset15 as ops
-from openvino import Node
+from openvino import Node, Output
 
 from acl_validate.core.shapes import Shape
 from acl_validate.signatures.rules.windows import PadPairs
@@ -18,12 +18,18 @@ def real(values: Any) -> Node:
     return ops.constant(np.array(values, np.float32))
 
 
-def shape_of(node: Node) -> Shape:
-    return tuple(node.get_output_shape(0))
+def outputs_of(found: Node | Output | list[Output]) -> list[Output]:
+    if isinstance(found, Node):
+        return list(found.outputs())
+    return found if isinstance(found, list) else [found]
 
 
-def rank_of(node: Node) -> int:
-    return len(node.get_output_partial_shape(0))
+def shape_of(node: Node | Output) -> Shape:
+    return tuple(outputs_of(node)[0].get_shape())
+
+
+def rank_of(node: Node | Output) -> int:
+    return len(outputs_of(node)[0].get_partial_shape())
 
 
 def spatial_axes(node: Node) -> Node:

@@ -5,15 +5,15 @@ from functools import partial
 import openvino.opset15 as ops
 from openvino import Node
 
-from acl_validate.backends.openvino.adapter import graph
 from acl_validate.backends.openvino.fused import affine
 from acl_validate.backends.openvino.nodes import ints, per_channel, rank_of, real, shape_of, spatial_axes
+from acl_validate.backends.openvino.table import builder
 
-_layer = partial(graph, constants=["scale", "bias", "mean", "variance"])
+_layer = partial(builder, weights=["scale", "bias", "mean", "variance"])
 
-graph("softmax")(lambda x, axis: ops.softmax(x, axis))
-graph("log_softmax")(lambda x, axis: ops.log_softmax(x, axis))
-graph("mean_stddev_norm")(
+builder("softmax")(lambda x, axis: ops.softmax(x, axis))
+builder("log_softmax")(lambda x, axis: ops.log_softmax(x, axis))
+builder("mean_stddev_norm")(
     lambda x, axes, epsilon, epsilon_mode: ops.mvn(x, ints(axes), True, epsilon, f"{epsilon_mode}_sqrt")
 )
 
@@ -56,11 +56,11 @@ def batch_norm(x: Node, mean: Node, variance: Node, scale: Node | None, bias: No
     return ops.batch_norm_inference(x, *_required(x, scale, bias), mean, variance, epsilon)
 
 
-@graph("local_response_norm", only={"rank": [4], "size": [1, 3, 5, 7], "region": ["channels", "plane"]})
+@builder("local_response_norm", only={"rank": [4], "size": [1, 3, 5, 7], "region": ["channels", "plane"]})
 def local_response_norm(x: Node, size: int, alpha: float, beta: float, bias: float, region: str) -> Node:
     return ops.lrn(x, ints([1]) if region == "channels" else spatial_axes(x), alpha, beta, bias, size)
 
 
-@graph("l2_normalize", only={"epsilon_mode": ["max_sum", "add"]})
+@builder("l2_normalize", only={"epsilon_mode": ["max_sum", "add"]})
 def l2_normalize(x: Node, axis: int, epsilon: float, epsilon_mode: str) -> Node:
     return ops.normalize_l2(x, ints([axis]), epsilon, epsilon_mode.removesuffix("_sum"))

@@ -3,8 +3,8 @@
 import openvino.opset15 as ops
 from openvino import Node, Output
 
-from acl_validate.backends.openvino.adapter import UNORDERED_NAN, graph
 from acl_validate.backends.openvino.nodes import ends, ints, shape_of, spatial_axes
+from acl_validate.backends.openvino.table import UNORDERED_NAN, builder
 from acl_validate.core.errors import Unsupported
 from acl_validate.core.shapes import Shape
 from acl_validate.signatures.rules.windows import PadPairs
@@ -12,7 +12,7 @@ from acl_validate.signatures.rules.windows import PadPairs
 _ROUNDING = {"floor": "floor", "ceil": "ceil_torch", "ceil_keep": "ceil"}
 
 
-@graph("max_pool_with_indices")
+@builder("max_pool_with_indices")
 def max_pool_with_indices(
     x: Node, kernel: Shape, stride: Shape, pads: PadPairs, dilation: Shape, rounding: str, index: str
 ) -> Node:
@@ -20,12 +20,12 @@ def max_pool_with_indices(
     return ops.max_pool(x, list(stride), list(dilation), *ends(pads), list(kernel), _ROUNDING[rounding], axis=axis)
 
 
-@graph("max_pool", ["float32", "int8"])
+@builder("max_pool", ["float32", "int8"])
 def max_pool(x: Node, kernel: Shape, stride: Shape, pads: PadPairs, dilation: Shape, rounding: str) -> list[Output]:
     return [max_pool_with_indices(x, kernel, stride, pads, dilation, rounding, "tensor").output(0)]
 
 
-@graph("avg_pool")
+@builder("avg_pool")
 def avg_pool(x: Node, kernel: Shape, stride: Shape, pads: PadPairs, rounding: str, divisor: str) -> Node:
     if divisor == "valid" and any(max(pair) >= size for pair, size in zip(pads, kernel)):
         raise Unsupported("AvgPool refuses to exclude a pad as long as the window")
@@ -45,10 +45,10 @@ def _hangs_over(x: Node, y: Node, kernel: Shape, stride: Shape, pads: PadPairs) 
     return any(reach > size for reach, size in zip(reaches, padded_sizes))
 
 
-graph("adaptive_avg_pool")(lambda x, output_size: ops.adaptive_avg_pool(x, ints(output_size)))
+builder("adaptive_avg_pool")(lambda x, output_size: ops.adaptive_avg_pool(x, ints(output_size)))
 # With int64 indices, the default, the model does not compile unless they are an output.
-graph("adaptive_max_pool", **UNORDERED_NAN)(
+builder("adaptive_max_pool", **UNORDERED_NAN)(
     lambda x, output_size: ops.adaptive_max_pool(x, ints(output_size), "i32").outputs()[:1]
 )
-graph("global_avg_pool")(lambda x: ops.reduce_mean(x, spatial_axes(x), True))
-graph("global_max_pool", **UNORDERED_NAN)(lambda x: ops.reduce_max(x, spatial_axes(x), True))
+builder("global_avg_pool")(lambda x: ops.reduce_mean(x, spatial_axes(x), True))
+builder("global_max_pool", **UNORDERED_NAN)(lambda x: ops.reduce_max(x, spatial_axes(x), True))

@@ -3,8 +3,8 @@
 import openvino.opset15 as ops
 from openvino import Node, Output
 
-from acl_validate.backends.openvino.adapter import UNORDERED_NAN, Builder, graph
 from acl_validate.backends.openvino.nodes import ints
+from acl_validate.backends.openvino.table import UNORDERED_NAN, Builder, builder
 
 
 def _over_axes(function: Builder) -> Builder:
@@ -20,10 +20,10 @@ def _position_of(mode: str) -> Builder:
 
 
 for _op in ("reduce_sum", "reduce_mean", "reduce_prod"):
-    graph(_op)(_over_axes(getattr(ops, _op)))
+    builder(_op)(_over_axes(getattr(ops, _op)))
 for _op in ("reduce_max", "reduce_min"):
-    graph(_op, **UNORDERED_NAN)(_over_axes(getattr(ops, _op)))
+    builder(_op, **UNORDERED_NAN)(_over_axes(getattr(ops, _op)))
 for _op in ("reduce_sum", "reduce_max"):
-    graph(_op, ["int32"], dynamic=True)(_over_axes(getattr(ops, _op)))
+    builder(_op, ["int32"], dynamic=True)(_over_axes(getattr(ops, _op)))
 for _mode in ("max", "min"):
-    graph(f"arg{_mode}", **UNORDERED_NAN)(_position_of(_mode))
+    builder(f"arg{_mode}", **UNORDERED_NAN)(_position_of(_mode))

@@ -3,12 +3,12 @@
 import openvino.opset15 as ops
 from openvino import Node
 
-from acl_validate.backends.openvino.adapter import graph
 from acl_validate.backends.openvino.nodes import ints, shape_of
+from acl_validate.backends.openvino.table import builder
 from acl_validate.core.shapes import Shape
 
 
-@graph("fft")
+@builder("fft")
 def fft(x: Node, axes: Shape, inverse: bool, onesided: bool) -> Node:
     *sizes, parts = shape_of(x)
     along = ints([axis % (len(sizes) + 1) for axis in axes])

@@ -1,4 +1,7 @@
-"""PaddlePaddle: its own CPU kernels (not oneDNN's), called eagerly. The package has no telemetry to switch off."""
+"""PaddlePaddle on the CPU: its own kernels, called eagerly, and oneDNN's, through Paddle Inference.
+
+The package has no telemetry to switch off.
+"""
 
 TARGET = "cpu"
 REQUIRES = ("paddle",)

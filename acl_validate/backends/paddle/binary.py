@@ -6,7 +6,7 @@ import paddle
 from paddle import _C_ops
 from paddle.nn import functional
 
-from acl_validate.backends.paddle.adapter import Tensor, kernel
+from acl_validate.backends.paddle.table import Tensor, kernel
 from acl_validate.core.errors import Unsupported
 
 

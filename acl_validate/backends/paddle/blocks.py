@@ -4,7 +4,7 @@ from typing import Any
 
 from paddle.nn import functional
 
-from acl_validate.backends.paddle.adapter import Tensor, kernel
+from acl_validate.backends.paddle.table import Tensor, kernel
 from acl_validate.core.shapes import LAYOUTS, Shape
 from acl_validate.signatures.rules.windows import PadPairs
 

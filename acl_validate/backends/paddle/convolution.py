@@ -4,7 +4,7 @@ from typing import Any
 
 from paddle.nn import functional
 
-from acl_validate.backends.paddle.adapter import Tensor, data_format, flat, kernel
+from acl_validate.backends.paddle.table import BOTH, Tensor, data_format, flat, kernel
 from acl_validate.core.errors import Unsupported
 from acl_validate.core.shapes import LAYOUTS, Shape
 from acl_validate.signatures.rules.windows import PadPairs
@@ -35,7 +35,7 @@ def conv(
     return _convolve("", x, weights, bias, layout, stride=stride, padding=padding, dilation=dilation, groups=groups)
 
 
-@kernel("conv_transpose", "conv2d_transpose", layouts=LAYOUTS)
+@kernel("conv_transpose", "conv2d_transpose", layouts=LAYOUTS, paths=BOTH)
 def conv_transpose(
     x: Tensor,
     weights: Tensor,

@@ -7,7 +7,7 @@ import paddle
 from paddle.nn import functional
 from paddle.vision import ops
 
-from acl_validate.backends.paddle.adapter import Tensor, kernel
+from acl_validate.backends.paddle.table import Tensor, kernel
 from acl_validate.core.errors import Unsupported
 from acl_validate.core.shapes import Shape
 from acl_validate.signatures.detection import Numbers

@@ -5,7 +5,7 @@ from typing import Any
 import paddle
 from paddle import _legacy_C_ops
 
-from acl_validate.backends.paddle.adapter import Tensor, kernel
+from acl_validate.backends.paddle.table import Tensor, kernel
 from acl_validate.core.dtypes import FLOATS, INTEGERS
 
 

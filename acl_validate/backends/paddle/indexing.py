@@ -4,7 +4,7 @@ from typing import Any
 
 import paddle
 
-from acl_validate.backends.paddle.adapter import Tensor, kernel
+from acl_validate.backends.paddle.table import Tensor, kernel
 
 _INDICES = {"indices_dtype": ["int64", "int32"]}
 _REDUCTIONS = {"none": "assign", "add": "add", "mul": "mul", "max": "amax", "min": "amin"}

@@ -4,7 +4,7 @@ from typing import Any
 
 import paddle
 
-from acl_validate.backends.paddle.adapter import Tensor, kernel
+from acl_validate.backends.paddle.table import Tensor, kernel
 
 
 def _negation(op: str) -> None:

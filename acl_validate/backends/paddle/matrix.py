@@ -5,16 +5,16 @@ from typing import Any
 import paddle
 from paddle import _legacy_C_ops
 
-from acl_validate.backends.paddle.adapter import Tensor, kernel
+from acl_validate.backends.paddle.table import BOTH, Tensor, kernel
 from acl_validate.core.errors import Unsupported
 
 
-@kernel("matmul", "matmul_v2")
+@kernel("matmul", "matmul_v2", paths=BOTH)
 def matmul(a: Tensor, b: Tensor) -> Any:
     return paddle.matmul(a, b)
 
 
-@kernel("gemm", "matmul_v2", name="matmul")
+@kernel("gemm", "matmul_v2", name="matmul", paths=BOTH)
 def transposed_matmul(a: Tensor, b: Tensor, transpose_a: bool, transpose_b: bool) -> Any:
     return paddle.matmul(a, b, transpose_a, transpose_b)
 

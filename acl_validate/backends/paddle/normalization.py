@@ -5,14 +5,14 @@ from typing import Any
 from paddle import _C_ops, _legacy_C_ops
 from paddle.nn import functional
 
-from acl_validate.backends.paddle.adapter import Tensor, data_format, kernel
+from acl_validate.backends.paddle.table import BOTH, Tensor, data_format, kernel
 from acl_validate.core.errors import Unsupported
 from acl_validate.core.shapes import LAYOUTS
 
 _SPATIAL = [3, 4, 5]
 
 
-@kernel("layer_norm")
+@kernel("layer_norm", paths=BOTH)
 def layer_norm(x: Tensor, scale: Tensor, bias: Tensor, axis: int, epsilon: float) -> Any:
     if axis % x.ndim == 0 or epsilon > 1e-3:
         raise Unsupported("layer_norm needs a leading axis, and an epsilon of at most 0.001")
@@ -23,7 +23,7 @@ def layer_norm(x: Tensor, scale: Tensor, bias: Tensor, axis: int, epsilon: float
     return functional.layer_norm(x, shape, weight, bias, epsilon)
 
 
-@kernel("batch_norm", layouts=LAYOUTS, only={"rank": [2, *_SPATIAL]})
+@kernel("batch_norm", layouts=LAYOUTS, paths=BOTH, only={"rank": [2, *_SPATIAL]})
 def batch_norm(
     x: Tensor, mean: Tensor, variance: Tensor, scale: Tensor, bias: Tensor, layout: str, epsilon: float
 ) -> Any:

@@ -5,7 +5,7 @@ from typing import Any
 from paddle import _C_ops
 from paddle.nn import functional
 
-from acl_validate.backends.paddle.adapter import Tensor, data_format, flat, kernel
+from acl_validate.backends.paddle.table import BOTH, EAGER, Paths, Tensor, data_format, flat, kernel
 from acl_validate.core.errors import Unsupported
 from acl_validate.core.shapes import LAYOUTS, Shape
 from acl_validate.signatures.rules.windows import PadPairs
@@ -41,17 +41,17 @@ def _pool(
     return y.squeeze(height) if lifted else y
 
 
-def _windows(op: str, native: str, kind: str, **only: Any) -> None:
-    @kernel(op, native, layouts=LAYOUTS, only=_ROUNDING | only)
+def _windows(op: str, native: str, kind: str, paths: Paths = EAGER, **only: Any) -> None:
+    @kernel(op, native, layouts=LAYOUTS, paths=paths, only=_ROUNDING | only)
     def pool(x: Tensor, layout: str, kernel: Shape, stride: Shape, pads: PadPairs, rounding: str, auto_pad: str) -> Any:
         return _pool(kind, x, layout, kernel, stride, pads, rounding=rounding, auto_pad=auto_pad)
 
 
-_windows("max_pool", "pool2d", "max")
+_windows("max_pool", "pool2d", "max", BOTH)
 _windows("l2_pool", "lp_pool2d", "lp", rank=[3, 4])
 
 
-@kernel("avg_pool", "pool2d", layouts=LAYOUTS, only=_ROUNDING | {"divisor": ["valid", "padded"]})
+@kernel("avg_pool", "pool2d", layouts=LAYOUTS, paths=BOTH, only=_ROUNDING | {"divisor": ["valid", "padded"]})
 def avg_pool(
     x: Tensor, layout: str, kernel: Shape, stride: Shape, pads: PadPairs, rounding: str, auto_pad: str, divisor: str
 ) -> Any:
@@ -74,13 +74,13 @@ def adaptive_max_pool(x: Tensor, output_size: Shape) -> Any:
     return getattr(functional, f"adaptive_max_pool{x.ndim - 2}d")(x, size)
 
 
-@kernel("adaptive_avg_pool", "pool2d", layouts=LAYOUTS)
+@kernel("adaptive_avg_pool", "pool2d", layouts=LAYOUTS, paths=BOTH)
 def adaptive_avg_pool(x: Tensor, layout: str, output_size: Shape) -> Any:
     return _pool("avg", x, layout, output_size, adaptive=True)
 
 
 def _global(kind: str) -> None:
-    @kernel(f"global_{kind}_pool", "pool2d", layouts=LAYOUTS)
+    @kernel(f"global_{kind}_pool", "pool2d", layouts=LAYOUTS, paths=BOTH)
     def whole(x: Tensor, layout: str) -> Any:
         return _pool(kind, x, layout, (1,) * (x.ndim - 2), whole=True)
 

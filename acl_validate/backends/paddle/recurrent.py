@@ -5,7 +5,7 @@ from typing import Any
 import paddle
 from paddle import _C_ops
 
-from acl_validate.backends.paddle.adapter import Tensor, kernel
+from acl_validate.backends.paddle.table import Tensor, kernel
 
 
 def _step(mode: str, x: Tensor, states: list[Tensor], weights: Tensor, recurrent_weights: Tensor, bias: Tensor) -> Any:

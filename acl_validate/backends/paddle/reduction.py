@@ -6,13 +6,13 @@ from typing import Any
 import paddle
 from paddle import _C_ops
 
-from acl_validate.backends.paddle.adapter import Tensor, kernel
+from acl_validate.backends.paddle.table import BOTH, EAGER, Tensor, kernel
 from acl_validate.core.errors import Unsupported
 from acl_validate.core.shapes import Shape
 
 
 def _reduction(op: str, function: Callable[..., Tensor]) -> None:
-    @kernel(op)
+    @kernel(op, paths=EAGER if op == "reduce_prod" else BOTH)
     def reduce(x: Tensor, axes: Shape, keepdims: bool) -> Any:
         if not axes:
             raise Unsupported("to Paddle, no axes means all of them")

@@ -4,7 +4,7 @@ from typing import Any
 
 from paddle.nn import functional
 
-from acl_validate.backends.paddle.adapter import Tensor, data_format, kernel
+from acl_validate.backends.paddle.table import Tensor, data_format, kernel
 from acl_validate.core.dtypes import FLOATS
 from acl_validate.core.shapes import LAYOUTS, Shape
 

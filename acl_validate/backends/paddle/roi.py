@@ -6,7 +6,7 @@ from typing import Any
 import paddle
 from paddle.vision import ops
 
-from acl_validate.backends.paddle.adapter import Tensor, kernel
+from acl_validate.backends.paddle.table import Tensor, kernel
 from acl_validate.core.shapes import Shape
 
 # The kernels read boxes of the image's type.

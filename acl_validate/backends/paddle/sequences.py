@@ -4,7 +4,7 @@ from typing import Any
 
 import paddle
 
-from acl_validate.backends.paddle.adapter import kernel
+from acl_validate.backends.paddle.table import kernel
 from acl_validate.core.dtypes import DTYPES
 from acl_validate.core.shapes import Shape
 

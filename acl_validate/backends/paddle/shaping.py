@@ -5,7 +5,7 @@ from typing import Any
 import paddle
 from paddle.nn import functional
 
-from acl_validate.backends.paddle.adapter import Tensor, data_format, flat, kernel
+from acl_validate.backends.paddle.table import Tensor, data_format, flat, kernel
 from acl_validate.core.errors import Unsupported
 from acl_validate.core.shapes import Shape
 from acl_validate.signatures.rules.windows import PadPairs
