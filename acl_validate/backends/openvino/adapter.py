@@ -24,11 +24,12 @@ if TYPE_CHECKING:
     from acl_validate.backends.excerpt import Excerpt
 
 _WORDS = ("plain", "f32")
-# What a product declares under each inference precision that a device may report.
-_DECLARED_UNDER: dict[str, dict[str, str]] = {
-    "f32": {},
-    "bf16": {"input_precision": "bfloat16"},
-    "f16": {"accumulate": "float16"},
+# What a kernel declares if its inputs or its outputs are held in an inference precision that a device may report.
+# Rounding to a type of d fewer digits moves a float32 by up to 2^(d - 1) ULPs.
+_DECLARED_UNDER: dict[str, dict[str, dict[str, Any]]] = {
+    "f32": {"inputs": {}, "outputs": {}},
+    "bf16": {"inputs": {"input_precision": "bfloat16"}, "outputs": {"ulps": 2**15}},
+    "f16": {"inputs": {"input_precision": "tf32", "accumulate": "float16"}, "outputs": {"ulps": 2**12}},
 }
 
 _core = openvino.Core()
@@ -66,10 +67,12 @@ class OpenVINO(Backend):
             raise UsageError(f"backend openvino: no declaration covers {device}'s precision {precision}; add `f32`")
         self.settings = {"device": device, "precision": precision, "shapes": "static or dynamic" if plain else "static"}
         for row in TABLE.rows():
-            declared = {**row.options, **(_DECLARED_UNDER[precision] if row.traits["multiplies"] else {})}
+            declared = dict(row.options)
+            for tensors in row.traits["lowers"]:
+                declared |= _DECLARED_UNDER[precision][tensors]
             self.kernel(row.op, constants=not plain, **declared)(RowKernel(row, self._call))
         if not plain:
-            offer_graphs(self, OpenVINOGraphKernel(self), constants=True)
+            offer_graphs(self, OpenVINOGraphKernel(self), constants=True, **_DECLARED_UNDER[precision]["inputs"])
         self.run_onnx = self._run_onnx
 
     def _call(self, row: Row, arguments: Mapping[str, Any]) -> tuple[Array, ...]:

@@ -7,11 +7,11 @@ from openvino import Node
 
 from acl_validate.backends.openvino.fused import FUSED, activate, affine
 from acl_validate.backends.openvino.nodes import ends, ints, per_channel, shape_of
-from acl_validate.backends.openvino.table import builder
+from acl_validate.backends.openvino.table import FACTORS, builder
 from acl_validate.core.shapes import Shape
 from acl_validate.signatures.rules.windows import PadPairs
 
-_builder = partial(builder, multiplies=True, weights=["weights", "bias"], only=FUSED)
+_builder = partial(builder, lowers=FACTORS, weights=["weights", "bias"], only=FUSED)
 
 
 def _grouped(weights: Node, groups: int) -> Node:

@@ -4,7 +4,7 @@ import openvino.opset15 as ops
 from openvino import Node
 
 from acl_validate.backends.openvino.nodes import ints, real, spatial_axes
-from acl_validate.backends.openvino.table import builder
+from acl_validate.backends.openvino.table import THROUGHOUT, builder
 from acl_validate.core.errors import Unsupported
 from acl_validate.core.shapes import Shape
 
@@ -12,7 +12,7 @@ _MODES = {"nearest": "nearest", "linear": "linear_onnx"}
 _COORDINATES = ("half_pixel", "asymmetric", "align_corners", "pytorch_half_pixel")
 
 
-@builder("resize", only={"mode": list(_MODES), "coordinates": _COORDINATES})
+@builder("resize", lowers=THROUGHOUT, only={"mode": list(_MODES), "coordinates": _COORDINATES})
 def resize(x: Node, output_size: Shape, mode: str, coordinates: str, nearest: str, scales: tuple[float, ...]) -> Node:
     if scales and coordinates == "align_corners":
         raise Unsupported("with align_corners Interpolate goes by the sizes alone")

@@ -4,7 +4,7 @@ import openvino.opset15 as ops
 from openvino import Node
 
 from acl_validate.backends.openvino.nodes import ints
-from acl_validate.backends.openvino.table import UNORDERED_NAN, builder
+from acl_validate.backends.openvino.table import THROUGHOUT, UNORDERED_NAN, builder
 from acl_validate.core.shapes import Shape
 
 
@@ -18,6 +18,6 @@ def roi_align(
     return ops.roi_align(x, boxes, indices, *output_size, sampling_ratio, spatial_scale, mode, shift)
 
 
-@builder("roi_pool", **UNORDERED_NAN)
+@builder("roi_pool", lowers=THROUGHOUT, **UNORDERED_NAN)
 def roi_pool(x: Node, rois: Node, output_size: Shape, spatial_scale: float) -> Node:
     return ops.roi_pooling(x, rois, list(output_size), spatial_scale)

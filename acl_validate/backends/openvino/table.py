@@ -3,7 +3,7 @@
 A compilation costs far more than a call. So an operator is declared in float32, and in another type only where the
 plug-in has other code for it. Three options are the adapter's:
 
-- `multiplies`: the operator is a convolution or a matrix product, which a device runs in its inference precision.
+- `lowers`: which of the operator's tensors a device holds in its inference precision.
 - `weights` and `dynamic` shape the models of `openvino:plain` alone. `weights` names the inputs that are constants
   there. With `dynamic` the parameters have a rank but no sizes, so that one compiled model serves many cases.
 """
@@ -15,7 +15,10 @@ from acl_validate.backends.table import Table
 
 Builder = Callable[..., Any]
 
-TABLE = Table(__package__, multiplies=False, weights=(), dynamic=False)
+# These are the operators of Graph::EnforceInferencePrecision, in the CPU plug-in. Alone in a model, others keep float32.
+FACTORS, THROUGHOUT = ("inputs",), ("inputs", "outputs")
+
+TABLE = Table(__package__, lowers=(), weights=(), dynamic=False)
 builder = TABLE.add
 
 # The specification gives NaN no place in the order of a maximum or minimum, and says of TopK that it is left to the

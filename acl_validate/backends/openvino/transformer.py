@@ -4,11 +4,11 @@ import openvino.opset15 as ops
 from openvino import Node
 
 from acl_validate.backends.openvino.nodes import rank_of, real, shape_of
-from acl_validate.backends.openvino.table import builder
+from acl_validate.backends.openvino.table import FACTORS, builder
 from acl_validate.core.errors import Unsupported
 
 
-@builder("attention", multiplies=True, only={"causal": ["none", "top_left"]})
+@builder("attention", lowers=FACTORS, only={"causal": ["none", "top_left"]})
 def attention(q: Node, k: Node, v: Node, mask: Node | None, scale: float, causal: str, mask_dtype: str) -> Node:
     if shape_of(k)[1] not in (1, shape_of(q)[1]):
         raise Unsupported("ScaledDotProductAttention broadcasts heads, but does not group them")
