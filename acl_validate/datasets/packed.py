@@ -12,6 +12,7 @@ from acl_validate.signatures.formats import FORMATS
 
 _DEEPEST = 14_336  # the last product in a layer of Llama 3 8B
 _DEEP = 512  # beyond this, the roundings that random data allows could hide a wrong code
+_VOCABULARY = 65_539  # just past 2^16
 _MOST_WEIGHTS = 2_500_000  # in a case of precommit
 
 
@@ -68,6 +69,11 @@ class SmallBlockQuantizeDataset(Dataset):
 def _usable_formats(d: Draw) -> list[str]:
     has_scales = "scales" in d.kernel.takes or d.op == "block_quantize"
     return [name for name in d.declared("format") or FORMATS if has_scales or FORMATS[name].has_own_scales]
+
+
+def _smallest_format(d: Draw) -> list[str]:
+    """The one with the shortest blocks, in which a case with many rows is cheapest. Empty if there is none."""
+    return sorted(_usable_formats(d), key=lambda name: FORMATS[name].block_length(32, 0))[:1]
 
 
 def _packing(d: Draw, format: str | None = None) -> Columns:
@@ -156,7 +162,7 @@ def product_paths(d: Draw) -> Iterator[Columns]:
     def build(packing: Columns, m: int, k: int, n: int) -> Columns:
         return _product(d, packing, m, _depth(packing, k), n)
 
-    sizes = [(1, 1, 65_539), (1, 1, 4099), (1, 4096, 67), (1, 1024, 256), (4, _DEEPEST, 16), (3, 11_008, 9)]
+    sizes = [(1, 1, _VOCABULARY), (1, 1, 4099), (1, 4096, 67), (1, 1024, 256), (4, _DEEPEST, 16), (3, 11_008, 9)]
     sizes += [(16, 1024, 64), (64, 256, 128), (35, 2304, 37), (259, 2, 67), (4099, 1, 5)]
     yield from (row | lossless for row in _in_turn(d, sizes, build))
     for data in ("random", "saturated", "positive", "int8_near"):
@@ -178,6 +184,7 @@ def draw_indexed_product(d: Draw) -> Columns:
 def indexed_paths(d: Draw) -> Iterator[Columns]:
     """The counts of experts of Mixtral, Qwen and DeepSeek, in decoding and on prompts."""
     sizes = [(1, _DEEPEST, 3, 8, 2), (1, 1, 9, 256, 8), (37, 2, 5, 128, 8), (259, 512, 16, 8, 2), (1, 1, 1031, 3, 2)]
+    sizes += [(4099, 1, 3, 4, 2)]
     rows = _in_turn(d, sizes, lambda packing, *lengths: _indexed(d, packing, *lengths))
     return (row | {"data": _lossless_data(d)} for row in rows)
 
@@ -196,6 +203,17 @@ def draw_quantize(d: Draw) -> Columns:
     return _matrix(d, "x")
 
 
+def matrix_paths(d: Draw) -> Iterator[Columns]:
+    """A vocabulary of rows, and the rows of real layers."""
+    name = "x" if d.op == "block_quantize" else "weights"
+    for format in _smallest_format(d):
+        packing = _packing(d, format)
+        yield packing | {name: (min(_VOCABULARY, _MOST_WEIGHTS // _block(packing) - 1), _block(packing))}
+    for (n, k), format in zip(((1031, 1), (5, _DEEPEST), (35, 2304)), itertools.cycle(_usable_formats(d))):
+        packing = _packing(d, format)
+        yield packing | {name: (n, _depth(packing, k))}
+
+
 def draw_gather(d: Draw) -> Columns:
     indices = d.sizes(d.pick("rank of indices", (1, 1, 1, 2, 2, 0)), "indices", share=0.002)
     return _matrix(d, "weights") | {"indices": indices} | d.attrs("indices_dtype")
@@ -207,8 +225,8 @@ def gather_paths(d: Draw) -> Iterator[Columns]:
     def build(packing: Columns, n: int, k: int, count: int) -> Columns:
         return packing | {"weights": (n, _depth(packing, k)), "indices": (count,)} | d.attrs("indices_dtype")
 
-    for format in sorted(_usable_formats(d), key=lambda name: FORMATS[name].size)[:1]:
-        yield build(_packing(d, format), 65_539, 1, 67)
+    for format in _smallest_format(d):
+        yield build(_packing(d, format), _VOCABULARY, 1, 67)
     yield from _in_turn(d, [(50_257, 1, 35), (4099, 1, 35), (37, 1, 2051), (35, 4096, 7)], build)
 
 

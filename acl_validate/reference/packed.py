@@ -59,8 +59,8 @@ def block_quantize(
 ) -> Array | tuple[Array, ...]:
     """x packed, with the scale that the format's rule gives each block, and the nearest code for each weight.
 
-    With `asymmetric`, the codes span a block's range and zero. Where a format leaves the choice of scale to the encoder,
-    this is only one of the right answers.
+    With `asymmetric`, the codes span a block's range and zero. Where a format leaves the choice of scale to the
+    encoder, this is only one of the right answers.
     """
     outputs = pack(
         FORMATS[format], x, block_size, asymmetric, DTYPES[dtype if scales_dtype == "same" else scales_dtype]

@@ -30,6 +30,7 @@ KINDS = {
     "activation": "fused activation lost on one path",
     "start": "wrong start value for a maximum",
     "bitwise": "bitwise in place of logical",
+    "layout": "packed data: the order of codes, their offset, or which scale is theirs",
 }
 RIGHT = "right"
 
