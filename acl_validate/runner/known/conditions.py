@@ -13,12 +13,15 @@ from acl_validate.core.errors import UsageError, unknown
 from acl_validate.core.shapes import LAYOUTS
 from acl_validate.core.text_files import plain
 from acl_validate.signatures.attributes import Choice
+from acl_validate.signatures.nodes.signature import is_graph
+from acl_validate.signatures.nodes.wiring import wiring_of
 from acl_validate.signatures.registry import find_signature
 from acl_validate.signatures.signature import Signature
 
 _LONGEST = 2000
 _STRAIGHT_QUOTES = str.maketrans(dict.fromkeys("\u2018\u2019\u201c\u201d", "'"))
 _COMMON_NAMES = ("op", "dtype", "layout", "data", "out")
+_GRAPH_NAMES = ("ops", "edges")
 _NOTATION = (
     *(ast.Constant, ast.Name, ast.List, ast.Tuple, ast.Subscript, ast.Slice, ast.Call, ast.expr_context),
     *(ast.BoolOp, ast.boolop, ast.Compare, ast.cmpop, ast.IfExp, ast.UnaryOp, ast.Not, ast.USub, ast.UAdd),
@@ -74,7 +77,17 @@ def _names_in(case: Case) -> dict[str, Any]:
     names = dict.fromkeys((*signature.inputs, *signature.all_attributes)) | case.shapes | dict(case.attrs)
     names |= {"op": case.op, "dtype": case.dtype, "layout": case.layout, "data": case.data}
     names["out"] = case.outputs[0].shape if case.outputs else None
+    names |= _structure(case) if is_graph(case.op) else {}
     return {name: _as_lists(value) for name, value in names.items()}
+
+
+def _structure(graph: Case) -> dict[str, Any]:
+    """`ops` has each node's operator, and `edges` such a text as "pad>conv" for each result that a node reads."""
+    steps = wiring_of(graph).steps
+    writers = {name: step.case.op for step in steps for name in step.results}
+    reads = ((source, step.case.op) for step in steps for source in step.operands.values())
+    edges = [f"{writers[source]}>{reader}" for source, reader in reads if source in writers]
+    return {"ops": [step.case.op for step in steps], "edges": edges}
 
 
 class Condition:
@@ -105,6 +118,7 @@ def checked_condition(text: Any, signatures: Sequence[Signature]) -> str:
         raise UsageError("a comment belongs outside the quotes")
     tree = _parse(text)
     names = [*_COMMON_NAMES, *(name for item in signatures for name in (*item.inputs, *item.all_attributes))]
+    names += _GRAPH_NAMES if any(is_graph(item.name) for item in signatures) else ()
     try:
         _check_node(tree, names)
     except RecursionError:
