@@ -89,7 +89,7 @@ def _run_kernel(kernel: Kernel, request: Mapping[str, Any], inputs: Sequence[Arr
     given.update((name, lent[buffer]) for name, buffer in buffers.items())
     given["out"] = lent[outs[0]] if len(outs) == 1 else tuple(lent[out] for out in outs)
     arguments = {name: given.get(name) for name in takes}
-    offer_kernel(kernel.function, arguments, list(buffers))
+    offer_kernel(kernel.function, arguments, list(buffers), takes_tensors=kernel.device is not None)
     with np.errstate(all="ignore"), arrays.calling(request.get("threads")):
         returned = kernel.function(**arguments)
     result = _result([out.array for out in outs], request) if outs else _returned(returned, arrays, request)

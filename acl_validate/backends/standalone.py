@@ -47,26 +47,30 @@ def offer(describe_call: Callable[["Excerpt"], Standalone]) -> None:
         (folder / _OFFERED).touch()
 
 
-def offer_kernel(function: Callable[..., Any], arguments: Mapping[str, Any], input_names: Sequence[str]) -> None:
+def offer_kernel(
+    function: Callable[..., Any], arguments: Mapping[str, Any], input_names: Sequence[str], *, takes_tensors: bool
+) -> None:
     """A plain function's own code is its reproducer, unless it makes an `offer` while it runs."""
 
     def describe_call(excerpt: "Excerpt") -> Standalone:
         if not isinstance(function, FunctionType):
             raise UsageError("its kernel is not a plain function")
         inputs = {name: arguments[name] for name in input_names if name in arguments}
-        if not all(isinstance(array, np.ndarray) for array in inputs.values()):
-            raise UsageError("its kernel does not take NumPy arrays")
         outs = arguments.get("out", ())
         outs = outs if isinstance(outs, tuple) else (outs,)
-        others = {name: value for name, value in arguments.items() if name not in inputs and name != "out"}
-        listed = filter(None, ("**inputs", excerpt.arguments(**others), "out=out" if outs else ""))
-        call = f"{excerpt.expression(function)}({', '.join(listed)})"
-        if not outs:
-            return Standalone(f"result = {call}\nreturn result if isinstance(result, tuple) else [result]", inputs)
         buffers = {f"out{position}": out for position, out in enumerate(outs)}
-        taken = f"outs = [inputs.pop(name) for name in {list(buffers)}]"
-        out = "out = outs[0]" if len(outs) == 1 else "out = tuple(outs)"
-        return Standalone("\n".join((taken, out, call, "return outs")), inputs | buffers)
+        others = {name: value for name, value in arguments.items() if name not in inputs and name != "out"}
+        listed = filter(None, ("**inputs", excerpt.arguments(**others), "out=result" if outs else ""))
+        call = f"{excerpt.expression(function)}({', '.join(listed)})"
+        taken = ", ".join(f"inputs.pop({name!r})" for name in buffers)
+        steps = [f"result = {taken}", call] if outs else [f"result = {call}"]
+        if takes_tensors:
+            from acl_validate.backends.standalone_tensors import with_tensors
+
+            return with_tensors(steps, inputs | buffers, excerpt)
+        return Standalone(
+            "\n".join((*steps, "return result if isinstance(result, tuple) else [result]")), inputs | buffers
+        )
 
     if (folder := export_folder()) is not None:
         _write(folder, describe_call)

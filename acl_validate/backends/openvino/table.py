@@ -15,7 +15,7 @@ from acl_validate.backends.table import Table
 
 Builder = Callable[..., Any]
 
-# These are the operators of Graph::EnforceInferencePrecision, in the CPU plug-in. Alone in a model, others keep float32.
+# For the operators that the CPU plug-in's Graph::EnforceInferencePrecision names. Others, when alone, keep float32.
 FACTORS, THROUGHOUT = ("inputs",), ("inputs", "outputs")
 
 TABLE = Table(__package__, lowers=(), weights=(), dynamic=False)

@@ -4,14 +4,17 @@ import importlib.util
 import inspect
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import Tensor
+from torch._tensor_str import printoptions
 
 from acl_validate.backends.backend import Backend
 from acl_validate.backends.current_call import thread_count
 from acl_validate.backends.graphs import offer_graphs
+from acl_validate.backends.standalone import Standalone, offer
+from acl_validate.backends.standalone_tensors import with_tensors
 from acl_validate.backends.tensors import first_line, usable_device, using_threads
 from acl_validate.backends.torch.compiling import Compiled, Compiler
 from acl_validate.backends.torch.graphs import TorchGraphKernel
@@ -21,6 +24,9 @@ from acl_validate.core.case import Case
 from acl_validate.core.errors import Unsupported, UsageError
 from acl_validate.signatures.kernels.declaration import Declaration
 from acl_validate.signatures.registry import find_signature
+
+if TYPE_CHECKING:
+    from acl_validate.backends.excerpt import Excerpt
 
 
 class TorchBackend(Backend):
@@ -72,13 +78,40 @@ class TorchBackend(Backend):
                 return kernel.bound({**case.attrs, "dtype": case.dtype}), declaration
         return None
 
-    def call(self, function: Callable[..., Any], tensors: Sequence[Tensor], identity: Hashable) -> Any:
-        """`function(*tensors)` as this backend runs things. `identity` is equal for functions that compute the same."""
+    def call(
+        self,
+        function: Callable[..., Any],
+        tensors: Sequence[Tensor],
+        identity: Hashable,
+        *,
+        channels_last: bool = False,
+    ) -> tuple[Any, ...]:
+        """The outputs of `function(*tensors)`, as this backend runs things.
+
+        `identity` is equal for functions that compute the same.
+        """
         try:
             with torch.no_grad(), using_threads(thread_count()), switched_off(self._switched_off):
-                return self._compiled.call(function, tensors, identity) if self._compiled else function(*tensors)
+                offer(partial(self._standalone, function, tensors, channels_last))
+                returned = self._compiled.call(function, tensors, identity) if self._compiled else function(*tensors)
         except NotImplementedError as error:  # torch's types vary with the rank, the mode and the device
             raise Unsupported(first_line(error)) from None
+        return as_outputs(returned, channels_last)
+
+    def _standalone(
+        self, function: Callable[..., Any], tensors: Sequence[Tensor], channels_last: bool, excerpt: "Excerpt"
+    ) -> Standalone:
+        if self._switched_off:
+            raise UsageError("the script would not switch CUDA's shortcuts off, as `plain` does")
+        with printoptions(precision=17):  # a graph's numbers are tensors, which are written as they print
+            callee = excerpt.expression(function)
+        if self.compile is not None:
+            callee = f"{excerpt.expression(self.compile)}({callee})"
+        steps = [
+            "with torch.no_grad():",
+            f"    result = {excerpt.expression(as_outputs)}({callee}(*inputs.values()), channels_last={channels_last})",
+        ]
+        return with_tensors(steps, {f"x{position}": tensor for position, tensor in enumerate(tensors)}, excerpt)
 
 
 class TableKernel:
@@ -110,13 +143,17 @@ class TableKernel:
         def operator(*tensors: Tensor) -> Any:
             return bound(**dict(zip(names, tensors)))
 
-        returned = self._backend.call(operator, tensors, (self, tuple(names), repr(arguments)))
-        results = returned if isinstance(returned, tuple | list) else [returned]
-        return tuple(_as_output(result, channels_last) for result in results)
+        identity = self, tuple(names), repr(arguments)
+        return self._backend.call(operator, tensors, identity, channels_last=channels_last)
 
 
 def _moved(tensor: Tensor, source: int, destination: int) -> Tensor:
     return tensor.movedim(source, destination) if tensor.ndim > 2 else tensor
+
+
+def as_outputs(returned: Any, channels_last: bool) -> tuple[Any, ...]:
+    results = returned if isinstance(returned, tuple | list) else [returned]
+    return tuple(_as_output(result, channels_last) for result in results)
 
 
 def _as_output(result: Any, channels_last: bool) -> Any:

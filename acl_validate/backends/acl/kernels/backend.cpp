@@ -1,9 +1,11 @@
 // The runner's entry point, and the list of its kernels.
 #define ACLV_TWICE_BYTES 2048  // emulation is slow, so only small cases run a second time
 
+#include <cstdlib>
 #include <deque>
 #include <sstream>
 
+#include "arm_compute/core/CPP/CPPTypes.h"
 #include "arm_compute/core/Version.h"
 #include "arm_compute/runtime/Scheduler.h"
 #include "bridge.h"
@@ -33,7 +35,14 @@ std::string release() {
     return text.substr(start, text.find(' ', start) - start);
 }
 
+bool multiplies_in_bfloat16() { return fast_math() && CPUInfo::get().has_bf16(); }
+
 }  // namespace
+
+bool fast_math() {
+    static const bool on = std::getenv("ACL_VALIDATE_FAST_MATH") != nullptr;
+    return on;
+}
 
 bool add_family(void (*list_kernels)()) {
     families().push_back(list_kernels);
@@ -81,6 +90,11 @@ Listed Listed::algorithm(const char *name) const {
     return *this;
 }
 
+Listed Listed::follows_fast_math() const {
+    if (multiplies_in_bfloat16()) kernel->input_precision = "bfloat16";
+    return *this;
+}
+
 Listed Listed::polynomial_log(double relative) const {
     // The relative limit takes over from a result of 10 at the latest. Until then, the result's own roundings add
     // up to 3 * 2^-24 * 10.
@@ -94,6 +108,9 @@ ACLV_BACKEND(backend, "acl") {
     Scheduler::get().set_num_threads(1);  // the workers are the parallelism
     backend->version = version.c_str();
     backend->target = "arm";
+    static const char *const settings[] = {
+        "fast math", multiplies_in_bfloat16() ? "on, with bfloat16" : fast_math() ? "on" : "off", nullptr};
+    backend->settings = settings;
     listing = backend;
     for (auto list_kernels : families()) list_kernels();
 }

@@ -23,6 +23,9 @@ struct Refusal {
     std::string why;
 };
 
+// ACL's enable_fast_math, which `acl:fast_math` asks for through the environment.
+bool fast_math();
+
 void require(bool condition, const char *why);
 void check(const Status &status);
 
@@ -112,6 +115,8 @@ struct Listed {
     // calculate_quantized_multiplier in ACL's src/core/utils/quantization/AsymmHelpers.cpp.
     Listed fixed_point() const;
     Listed algorithm(const char *name) const;
+    // With fast math, ACL multiplies float32 in bfloat16 on processors that have it.
+    Listed follows_fast_math() const;
     // For a kernel that ends in the vector logarithm, whose error is absolute and so is no count of ULPs.
     // `relative` is the tolerance that ACL's own test of that function has.
     Listed polynomial_log(double relative) const;

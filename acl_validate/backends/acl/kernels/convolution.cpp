@@ -12,15 +12,20 @@
 
 template <class Function> static void general(Job &job) {
     job.run<Function>(job.in("x"), job.in("weights"), job.in("bias"), job.out(), job.window(), WeightsInfo(),
-                      job.size_2d("dilation"), job.activation());
+                      job.size_2d("dilation"), job.activation(), fast_math());
 }
 
 template <class Function> static void undilated(Job &job) {
     job.run<Function>(job.in("x"), job.in("weights"), job.in("bias"), job.out(), job.window(), job.activation());
 }
 
+static void winograd(Job &job) {
+    job.run<NEWinogradConvolutionLayer>(job.in("x"), job.in("weights"), job.in("bias"), job.out(), job.window(),
+                                        job.activation(), fast_math());
+}
+
 static void indirect(Job &job) {
-    const Conv2dInfo info(job.window(), job.size_2d("dilation"), job.activation(), false, 1);
+    const Conv2dInfo info(job.window(), job.size_2d("dilation"), job.activation(), fast_math(), 1);
     job.run<NEGEMMConv2d>(job.in("x"), job.in("weights"), job.in("bias"), job.out(), info);
 }
 
@@ -42,7 +47,8 @@ static void volume(Job &job) {
 
 static void transposed(Job &job) {
     const View view = View::ordered(job.layout == DataLayout::NHWC ? std::vector{3, 1, 2, 0} : std::vector{1, 0, 2, 3});
-    job.run<NEDeconvolutionLayer>(job.in("x"), job.in("weights", view), job.in("bias"), job.out(), job.window());
+    job.run<NEDeconvolutionLayer>(job.in("x"), job.in("weights", view), job.in("bias"), job.out(), job.window(),
+                                  fast_math());
 }
 
 // Any other activation is a second call, to the NEActivationLayer that is validated on its own.
@@ -55,19 +61,26 @@ FAMILY {
 
     // NEConvolutionLayer picks a method for each shape, and Winograd's is among them even without fast math: see
     // "Fast-math support" in ACL's docs/user_guide/library.dox. NEDeconvolutionLayer calls it.
-    planar(list("conv", "NEConvolutionLayer", takes + "dilation", FLOAT, general<NEConvolutionLayer>)).algorithm("winograd");
+    planar(list("conv", "NEConvolutionLayer", takes + "dilation", FLOAT, general<NEConvolutionLayer>))
+        .algorithm("winograd")
+        .follows_fast_math();
     planar(list("conv", "NEConvolutionLayer", takes + "dilation weights_dtype", QUANTIZED, general<NEConvolutionLayer>))
         .only("weights_dtype", weights)
         .fixed_point();
-    planar(list("conv", "NEGEMMConvolutionLayer", takes + "dilation", FLOAT, general<NEGEMMConvolutionLayer>));
+    planar(list("conv", "NEGEMMConvolutionLayer", takes + "dilation", FLOAT, general<NEGEMMConvolutionLayer>))
+        .follows_fast_math();
     planar(list("conv", "NEDirectConvolutionLayer", takes, FLOAT, undilated<NEDirectConvolutionLayer>));
-    planar(list("conv", "NEWinogradConvolutionLayer", takes, FLOAT, undilated<NEWinogradConvolutionLayer>))
+    planar(list("conv", "NEWinogradConvolutionLayer", takes, FLOAT, winograd))
         .only("stride", "1")
-        .algorithm("winograd");
+        .algorithm("winograd")
+        .follows_fast_math();
     planar(list("conv", "NEFFTConvolutionLayer", takes, FLOAT, undilated<NEFFTConvolutionLayer>))
         .only("stride", "1")
         .algorithm("fft");
-    planar(list("conv", "NEGEMMConv2d", takes, FLOAT + QUANTIZED, indirect)).layouts("NHWC").fixed_point();
+    planar(list("conv", "NEGEMMConv2d", takes, FLOAT + QUANTIZED, indirect))
+        .layouts("NHWC")
+        .fixed_point()
+        .follows_fast_math();
 
     planar(list("conv", "NEDepthwiseConvolutionLayer", takes + "dilation groups", FLOAT, depthwise));
     planar(list("conv", "NEDepthwiseConvolutionLayer", takes + "dilation groups weights_dtype", QUANTIZED, depthwise))
@@ -76,7 +89,11 @@ FAMILY {
 
     fused(list("conv", "NEConv3D", takes, FLOAT + QUANTIZED, volume)).layouts("NHWC").only("rank", "5").fixed_point();
 
-    list("conv_transpose", "NEDeconvolutionLayer", plain, FLOAT, transposed).layouts().only("rank", "4").algorithm("winograd");
+    list("conv_transpose", "NEDeconvolutionLayer", plain, FLOAT, transposed)
+        .layouts()
+        .only("rank", "4")
+        .algorithm("winograd")
+        .follows_fast_math();
     list("conv_transpose", "NEDeconvolutionLayer", plain, QUANTIZED, transposed)
         .layouts()
         .only("rank", "4")

@@ -11,7 +11,7 @@ static void matmul(Job &job) {
     require(job.shape("a").size() > 1 && job.shape("b").size() > 1, "NEMatMul takes no vectors");
     Tensor *a = job.in("a"), *b = job.in("b");
     for (Tensor *operand : {a, b}) operand->info()->set_are_values_constant(false);
-    job.run<NEMatMul>(a, b, job.out(), MatMulInfo(), CpuMatMulSettings());
+    job.run<NEMatMul>(a, b, job.out(), MatMulInfo(), CpuMatMulSettings().fast_math(fast_math()));
 }
 
 static void gemm(Job &job) {
@@ -21,6 +21,7 @@ static void gemm(Job &job) {
     require(!job.given("c") || c == whole || bias, "c must have the result's shape, or be one row with beta=1");
     GEMMInfo info;
     info.set_activation_info(job.activation());
+    info.set_fast_math(fast_math());
     job.run<NEGEMM>(job.in("a"), job.in("b"), job.in("c"), job.out(), job.real("alpha"), job.real("beta"), info);
 }
 
@@ -29,6 +30,7 @@ static void fully_connected(Job &job) {
     const int64_t rows = job.result().size / weights[0];
     FullyConnectedLayerInfo info;
     info.activation_info = job.activation();
+    info.enable_fast_math = fast_math();
     job.run<NEFullyConnectedLayer>(job.in("x", View::shaped({rows, weights[1]})), job.in("weights"), job.in("bias"),
                                    job.out(0, View::shaped({rows, weights[0]})), info);
 }
@@ -66,12 +68,18 @@ static void fold(Job &job) {
 
 FAMILY {
     const char *fused = "none relu relu6 clamp";
-    list("matmul", "NEMatMul", "a* b* out*", FLOAT + QUANTIZED, matmul).only("broadcast", "false").fixed_point();
-    list("gemm", "NEGEMM", "a b c alpha beta activation activation_args", FLOAT, gemm).only("activation", fused);
+    list("matmul", "NEMatMul", "a* b* out*", FLOAT + QUANTIZED, matmul)
+        .only("broadcast", "false")
+        .fixed_point()
+        .follows_fast_math();
+    list("gemm", "NEGEMM", "a b c alpha beta activation activation_args", FLOAT, gemm)
+        .only("activation", fused)
+        .follows_fast_math();
     list("fully_connected", "NEFullyConnectedLayer", "x* weights* out* bias axis activation activation_args",
          FLOAT + QUANTIZED, fully_connected)
         .only("activation", fused)
-        .fixed_point();
+        .fixed_point()
+        .follows_fast_math();
     list("integer_gemm", "NEGEMMLowpMatrixMultiplyCore", "a b a_zero_point b_zero_point", "uint8 int8", integer_gemm)
         .only("rank", "2");
     list("gemm_output_stage", "NEGEMMLowpOutputStage", "x bias multiplier shift to offset stage limits", "int32",
