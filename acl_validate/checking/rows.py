@@ -21,11 +21,19 @@ _FEWEST_ROWS = 16  # however dear they are
 _MOST_LISTED = 24  # a size with no more choices than this gets each of them
 _OVERSHOOT = 8  # a run to learn the cost may take that many budgets
 
-_INNER_SIZES = (67, 131, 48, 100, 259, 33)
+_LONGER_SIZES = (67, 131, 48, 100, 259, 33)
 _OTHER_SIZES = (5, 19, 3, 35, 12, 9, 70)
 _ROWS_FOR_GAIN = 35
 _SHORTEST_LOOP = 131  # a loop in Python is dear, but a kernel's chunks of 64 or 128 steps must be crossed
 _SMALL = (3, 2, 5)
+_BATCHES = (2, 3, 1)
+# The first two are for every size, and the rest for those that the reference works along. A peak shows a lost tail,
+# terms of one sign a narrow accumulator, and sorted or loud rows a wrong way of merging chunks.
+_LONG_ROWS = (
+    *((4099, "random", _LONG), (65_539, "far_end", _LONGEST), (4096, "positive", _LONG), (1031, "ramp", _LONG)),
+    *((768, "offset", _LONG), (2051, "quiet", _LONG), (577, "strong", _LONG), (301, "loud", _LONG)),
+    *((1280, "small", _LONG), (389, "negative", _LONG)),
+)
 
 
 class Wish(NamedTuple):
@@ -47,8 +55,11 @@ class Rows:
         self._survey, self._patterns = survey, patterns
         self._allowed = survey.allowed
         self._names = [name for name, allowed in self._allowed.items() if len(allowed) > 1]
-        last_axes = [name for operand in survey.problem.operands for axis in operand.axes[-1:] for name in axis.names]
-        self._inner = [name for name in dict.fromkeys(last_axes) if name in self._names]
+        self._worked_along = [name for name in self._names if not survey.is_independent(name)]
+        inner = {name for operand in survey.problem.operands for axis in operand.axes[-2:] for name in axis.names}
+        # A kernel may cut these into tiles and vectors. Over the others it most likely just loops.
+        self._tiled = [name for name in self._names if name in inner or name in self._worked_along]
+        self._batches = [name for name in self._names if name not in self._tiled]
 
     @cached_property
     def planned(self) -> list[Row]:
@@ -69,8 +80,9 @@ class Rows:
 
     def draw(self, d: Draw) -> Row:
         """For the covering design and the fuzzer."""
-        sizes = {name: d.any(d.pick(f"size {name}", (FEW, FEW, LANES, BLOCKS, ALIGNED))) for name in self._names}
-        point = [d.pick("longest", self._names)] if self._names else []
+        sizes = {name: d.any(d.pick(f"size {name}", (FEW, LANES, BLOCKS, ALIGNED))) for name in self._tiled}
+        sizes |= {name: d.any(FEW) for name in self._batches}
+        point = [d.pick("longest", self._tiled)] if self._tiled else []
         if point and d.reach != "precommit":
             sizes[point[0]] *= d.any((1, 1, 3, 16))
         row = self._granted(Wish(sizes, d.pattern, _USUAL if d.reach == "precommit" else _LONG, point))
@@ -79,51 +91,49 @@ class Rows:
         return row
 
     def _usual_sizes(self, turn: int) -> dict[str, int]:
-        """They differ from each other and from turn to turn. The innermost axis is the longest."""
-        sizes = {name: _OTHER_SIZES[(turn + at) % len(_OTHER_SIZES)] for at, name in enumerate(self._names)}
-        return sizes | {name: _INNER_SIZES[turn % len(_INNER_SIZES)] for name in self._inner[:1]}
+        """They differ from each other and from turn to turn. One of those that the reference works along is long."""
+        sizes = self._small_sizes(turn)
+        sizes |= {name: _OTHER_SIZES[(turn + at) % len(_OTHER_SIZES)] for at, name in enumerate(self._tiled)}
+        if along := self._worked_along or self._tiled[-1:]:
+            sizes[along[turn % len(along)]] = _LONGER_SIZES[turn // len(along) % len(_LONGER_SIZES)]
+        return sizes
 
     def _small_sizes(self, turn: int) -> dict[str, int]:
-        return {name: _SMALL[(turn + at) % len(_SMALL)] for at, name in enumerate(self._names)}
+        sizes = {name: _SMALL[(turn + at) % len(_SMALL)] for at, name in enumerate(self._tiled)}
+        return sizes | {name: _BATCHES[(turn + at) % len(_BATCHES)] for at, name in enumerate(self._batches)}
 
     def _each_pattern(self) -> Iterator[Wish]:
-        yield Wish(self._usual_sizes(0), self._among("random"))
         yield Wish(self._usual_sizes(1), self._among("random") + "+again")
         for turn, pattern in enumerate(self._patterns):
             yield Wish(self._usual_sizes(turn), pattern)
 
     def _each_size(self) -> Iterator[Wish]:
         """One, a whole tile, and just past tiles. The other sizes are ordinary, so that the function is too."""
-        for turn, size in enumerate((1, 259, 64, 17, 129, 2)):
-            for name in self._names:
-                budget = _LONG if size > 100 else _USUAL
+        for turn, size in enumerate((1, 259, 17, 64, 129, 2)):
+            for name in self._tiled if turn > 2 else self._names:
                 others = {other: min(usual, 19) for other, usual in self._usual_sizes(turn).items()}
-                yield Wish(others | {name: size}, self._among("random"), budget, [name])
+                yield Wish(others | {name: size}, self._among("random"), _LONG if size > 100 else _USUAL, [name])
 
     def _long_sizes(self) -> Iterator[Wish]:
-        """Sums of one sign show a narrow accumulator, a peak a lost tail, and sorted rows a wrong merge of chunks."""
-        kinds = (
-            *((4099, "random", _LONG), (4096, "positive", _LONG), (65_539, "far_end", _LONGEST)),
-            *((1031, "ramp", _LONG), (768, "offset", _LONG), (2051, "quiet", _LONG), (1280, "strong", _LONG)),
-        )
-        for turn, (size, pattern, budget) in enumerate(kinds):
-            for name in self._names[::-1]:
+        for turn, (size, pattern, budget) in enumerate(_LONG_ROWS):
+            for name in reversed(self._worked_along if turn > 1 else [*self._batches[:1], *self._tiled]):
                 yield Wish(self._small_sizes(turn) | {name: size}, self._among(pattern), budget, [name])
 
     def _together(self) -> Iterator[Wish]:
         """Enough rows for the gain check; the sizes that have paths of their own; and each pair past a tile."""
-        data = self._among("random")
-        for name in self._inner[:1]:
-            outer = [other for other in self._names if other != name][:1]
-            sizes = self._small_sizes(0) | dict.fromkeys(outer, _ROWS_FOR_GAIN) | {name: 389}
-            yield Wish(sizes, data, 2 * _LONG, [*outer, name])
-        for size, budget in ((1, _USUAL), (16, _LONG), (128, 2 * _LONG), (32, _LONG)):
-            yield Wish(dict.fromkeys(self._names, size), data, budget)
-        for turn, pair in enumerate(itertools.combinations(self._names[::-1], 2)):
-            yield Wish(self._small_sizes(turn) | dict(zip(pair, (131, 67))), data, 2 * _LONG, pair)
-        for single, long in itertools.product(self._names[:2], self._inner):
-            if single != long:  # as in decoding
-                yield Wish(self._usual_sizes(0) | {single: 1, long: 1031}, data, _LONG, [long])
+        data, few = self._among("random"), dict.fromkeys(self._batches, 1)
+        for name in (self._worked_along or self._tiled)[-1:]:
+            rows = [other for other in self._tiled if other != name][:1]
+            sizes = self._small_sizes(0) | few | dict.fromkeys(rows, _ROWS_FOR_GAIN) | {name: 389}
+            yield Wish(sizes, data, 2 * _LONG, [*rows, name])
+        for size, budget in ((1, _USUAL), (16, _USUAL), (128, 2 * _LONG), (32, _LONG), (80, 2 * _LONG)):
+            yield Wish(dict.fromkeys(self._names, size) | dict.fromkeys(self._batches, min(size, 2)), data, budget)
+        for turn, pair in enumerate(itertools.permutations(self._tiled[::-1], 2)):
+            yield Wish(self._small_sizes(turn) | few | dict(zip(pair, (67, 131))), data, _LONG, pair)
+        for single, long in itertools.permutations(self._tiled, 2):
+            if single not in self._worked_along:  # as in decoding
+                others = dict.fromkeys(self._tiled, 16) | few
+                yield Wish(others | {single: 1, long: 1031}, data, _LONG, [long])
 
     def _each_listed_size(self) -> Iterator[Row]:
         """Whatever it costs, since the user asked for it."""
@@ -160,49 +170,48 @@ class Rows:
                 return Row(sizes, wish.data)
         return Row(base, wish.data) if not wish.point else None
 
-    def _within_budget(self, sizes: dict[str, int], wish: Wish) -> Sizes | None:
-        survey = self._survey
+    def _within_budget(self, sizes: Sizes, wish: Wish) -> Sizes | None:
+        """None if the reference refuses them."""
         most = max(self._least_cost + wish.budget, 1.5 * self._least_cost)
-        while True:
-            smaller = self._smaller(sizes, wish)
-            if smaller is None or survey.most_cost(sizes) <= _OVERSHOOT * most or self._is_thin(sizes, most):
-                if not survey.takes(sizes):
-                    return None
-                if smaller is None or survey.look(sizes).cost <= most:
-                    return sizes
+        while not self._is_affordable(sizes, most) and (smaller := self._smaller(sizes, wish)) is not None:
             sizes = smaller
+        return sizes if self._survey.takes(sizes) else None
 
-    def _is_thin(self, sizes: Sizes, most: float) -> bool:
-        """The estimate is far too high for two long sizes that never meet. A run at half the size then mends it."""
-        half = self._nearest({name: _halved(size) if size > _SMALL[-1] else size for name, size in sizes.items()})
+    def _is_affordable(self, sizes: Sizes, most: float) -> bool:
+        """Only a run tells the cost. Where that run might be huge, one at half the longest sizes comes first."""
         survey = self._survey
-        if half == sizes or survey.most_cost(half) > _OVERSHOOT * most or not survey.takes(half):
-            return False
-        return survey.look(half).cost <= most and survey.most_cost(sizes) <= _OVERSHOOT * most
+        if survey.most_cost(sizes) > _OVERSHOOT * most:
+            can_shrink = {name: size for name, size in sizes.items() if size > self._allowed[name][0]}
+            longest = max(can_shrink.values(), default=0)
+            half = {name: self._below(name, size) for name, size in can_shrink.items() if 2 * size > longest}
+            if half and not (self._is_affordable({**sizes, **half}, most) and survey.takes({**sizes, **half})):
+                return False
+        return not survey.takes(sizes) or survey.look(sizes).cost <= most
 
     def _smaller(self, sizes: Mapping[str, int], wish: Wish) -> dict[str, int] | None:
         """With one size halved: first those that the row is not for, and of them the length of a loop."""
         loops = [name for name in self._names if self._survey.makes_a_loop(name)]
         others = [name for name in self._names if name not in wish.point]
-        outer = [name for name in others if name not in self._inner]
         is_longest = wish.budget == _LONGEST
         steps: list[tuple[Sequence[str], int]] = [
             ([name for name in loops if name in others], 5),
             ([name for name in loops if name in wish.point], _SHORTEST_LOOP if is_longest else 17),
+            ([name for name in others if name in self._batches], 2),
             (others, 3),
-            (outer[:-1], 1),
+            ([name for name in others if name not in self._worked_along], 1),
+            (others, 2),
             ([name for name in wish.point if name not in loops], 3),
         ]
         for names, least in steps:
-            shorter = {name: self._below(name, sizes[name]) for name in names if sizes[name] > least}
+            shorter = {name: self._below(name, sizes[name], least) for name in names if sizes[name] > least}
             if shorter := {name: size for name, size in shorter.items() if size < sizes[name]}:
                 name = max(shorter, key=sizes.__getitem__)
                 return {**sizes, name: shorter[name]}
         return None
 
-    def _below(self, name: str, size: int) -> int:
+    def _below(self, name: str, size: int, least: int = 1) -> int:
         allowed = self._allowed[name]
-        halved = nearest(allowed, _halved(size))
+        halved = nearest(allowed, max(_halved(size), least))
         return halved if halved < size else allowed[max(allowed.index(size) - 1, 0)]
 
 

@@ -13,6 +13,7 @@ from acl_validate.checking.data import ordinary_inputs
 from acl_validate.checking.domains import Signed
 from acl_validate.checking.problem import Problem
 from acl_validate.checking.shapes import Sizes, multiples, nearest, sizes_text
+from acl_validate.core.dtypes import Array
 from acl_validate.core.errors import InvalidCase, UsageError, describe
 from acl_validate.core.shapes import Shape
 from acl_validate.tolerance.derived.references import Work, measure
@@ -40,9 +41,11 @@ class Refused(InvalidCase):
     """The reference does not take those sizes."""
 
 
-def _run(problem: Problem, sizes: Sizes, attrs: Mapping[str, Any], seed: int = 0) -> Work:
+def _run(
+    problem: Problem, sizes: Sizes, attrs: Mapping[str, Any], seed: int = 0, inputs: Mapping[str, Array] | None = None
+) -> Work:
     dtype = problem.dtypes[0]
-    inputs = ordinary_inputs(problem, sizes, dtype, seed)
+    inputs = inputs or ordinary_inputs(problem, sizes, dtype, seed)
     try:
         return measure(problem.forward, {**inputs, **attrs, "dtype": dtype}, problem.arrays, dtype)
     except UsageError:
@@ -178,6 +181,22 @@ class Survey:
                 return sizes[sizes.index(least) :]
         # It is tied to another size, or to a constant. Such a size is tried, and dropped where it is refused.
         return allowed
+
+    def is_independent(self, name: str) -> bool:
+        """Whether the reference treats each place along that size on its own, as it does the rows of a batch."""
+        problem, length = self.problem, self.base[name]
+        if length < 3 or not any(length in output.shape for output in self.outputs):
+            return False
+        inputs, others = (ordinary_inputs(problem, self.base, problem.dtypes[0], seed) for seed in (0, 1))
+        for operand in problem.operands:
+            for axis in (at for at, axis in enumerate(operand.axes) if name in axis.names):
+                np.moveaxis(inputs[operand.name], axis, 0)[0] = np.moveaxis(others[operand.name], axis, 0)[0]
+        try:
+            changed = _run(problem, self.base, problem.first_scalars, inputs=inputs).outputs
+        except InvalidCase:
+            return False
+        counts = [np.count_nonzero(~np.isclose(*pair, 1e-12, 0, equal_nan=True)) for pair in zip(changed, self.outputs)]
+        return any(counts) and all(count * length <= output.size for count, output in zip(counts, self.outputs))
 
     @cached_property
     def _growth(self) -> dict[str, tuple[int, bool]]:
