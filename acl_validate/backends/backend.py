@@ -12,6 +12,7 @@ from acl_validate.core.modules import module_being_run
 from acl_validate.core.policies import Policy
 from acl_validate.signatures.kernels.declaration import NAN_RULES, Declaration
 from acl_validate.signatures.kernels.manifest import Manifest, check_distinct
+from acl_validate.signatures.registry import has_given_way
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 # From a serialised model and its inputs by name to its outputs.
@@ -81,6 +82,8 @@ class Backend:
         """
 
         def register(function: Function) -> Function:
+            if has_given_way(op) and str(getattr(function, "__module__", "")).startswith(f"{__package__}."):
+                return function  # it was written for the built-in operator of that name
             try:
                 declaration = Declaration(
                     op=op,
@@ -124,6 +127,8 @@ class Backend:
         for option in options.keys() - _DECLARABLE:
             raise UsageError(owner + unknown("option", option, _DECLARABLE))
         of_op = [item for item in self._kernels if fnmatchcase(item.declaration.op, op)]
+        if not of_op and has_given_way(op):
+            return
         if not of_op:
             raise UsageError(owner + unknown("operator", op, {item.declaration.op: None for item in self._kernels}))
         chosen = [item for item in of_op if kernel in (None, item.declaration.name)]

@@ -5,11 +5,13 @@ import pkgutil
 from pathlib import Path
 
 from acl_validate.core.errors import UsageError, unknown
+from acl_validate.signatures.rules.reserved import RESERVED_NAMES
 from acl_validate.signatures.signature import Signature
 
 _FRAME = ("attributes", "registry", "signature")
 
 _signatures: dict[str, Signature] = {}
+_built_in: dict[str, Signature] = {}
 _families: dict[str, str] = {}
 
 
@@ -30,15 +32,21 @@ def define(signature: Signature) -> Signature:
     """Register a built-in operator, from its family's module."""
     if signature.name in _signatures:
         raise UsageError(f"operator {signature.name!r} is defined twice")
-    _signatures[signature.name] = signature
+    _signatures[signature.name] = _built_in[signature.name] = signature
     return signature
 
 
 def register(signature: Signature) -> None:
     """Register a user's operator. Loading the same file again replaces it."""
-    if signature.name in _families:
+    if signature.name in RESERVED_NAMES:
         raise UsageError(f"operator {signature.name!r} is built in; give yours another name")
+    _families.pop(signature.name, None)
     _signatures[signature.name] = signature
+
+
+def has_given_way(op: object) -> bool:
+    """Whether a user's operator has taken this name from a built-in one."""
+    return isinstance(op, str) and op in _built_in and _built_in[op] is not _signatures[op]
 
 
 def operators() -> dict[str, Signature]:

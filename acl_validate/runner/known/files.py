@@ -9,8 +9,10 @@ from acl_validate.core.errors import UsageError
 from acl_validate.core.limits import DEFAULT_LIMITS, Limits
 from acl_validate.core.text_files import located, read_toml, with_keys
 from acl_validate.runner.known.entries import KEYS, checked_entry, one_of
+from acl_validate.signatures.registry import has_given_way
 
 FORMAT = 1
+_BUNDLED = Path(__file__).parents[2] / "backends"
 CLASSES = ("ordinary", "special", "design")
 NEEDS = ("no-vnni", "no-avx512", "gpu")
 _FINDING_KEYS = ("title", "class", "source", "reason", "reproducer", "crashes", "needs", "known")
@@ -87,11 +89,19 @@ def _finding(table: Mapping[str, Any], path: Path, place: str) -> KnownFinding:
         if not isinstance(crashes, bool):
             raise UsageError("`crashes` must be true or false, without quotes")
         tables = _tables(table.get("known", []), "entry of a finding", "finding.known")
+    if path.is_relative_to(_BUNDLED):
+        tables = [entry for entry in map(_without_users_operators, tables) if entry["op"]]
     entries = [
         _entry(entry, path, f"{place}, entry {number}", reason) | {"title": title, "class": class_}
         for number, entry in enumerate(tables, 1)
     ]
     return KnownFinding(title, class_, reason, source, reproducer, crashes, needs, entries)
+
+
+def _without_users_operators(entry: Mapping[str, Any]) -> dict[str, Any]:
+    """A bundled entry is about the built-in operator, even where a user's has taken its name."""
+    ops = entry["op"] if isinstance(entry["op"], list) else [entry["op"]]
+    return {**entry, "op": [op for op in ops if not has_given_way(op)]}
 
 
 def _text(table: Mapping[str, Any], key: str) -> str:

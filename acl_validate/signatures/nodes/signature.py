@@ -10,7 +10,7 @@ from acl_validate.core.errors import require
 from acl_validate.signatures.attributes import Attribute
 from acl_validate.signatures.nodes.node import FED, GRAPH, HELD, short_form
 from acl_validate.signatures.nodes.wiring import Wiring, types_in, wire
-from acl_validate.signatures.registry import define, find_signature
+from acl_validate.signatures.registry import define, find_signature, has_given_way
 from acl_validate.signatures.signature import Input, Output, Signature
 
 
@@ -75,4 +75,4 @@ SIGNATURE = define(
 
 def is_graph(op: str) -> bool:
     """A user's own operator may have taken the name."""
-    return op == GRAPH and find_signature(op) is SIGNATURE
+    return op == GRAPH and not has_given_way(op)
