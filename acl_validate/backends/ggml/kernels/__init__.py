@@ -1,0 +1,1 @@
+"""ggml's kernels, by family."""
