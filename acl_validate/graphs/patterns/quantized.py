@@ -24,6 +24,7 @@ _BETWEEN_PAIRS = {
     "avg_pool": "avg_pool(a, kernel=3, stride=1, pads=1, divisor=valid)",
     "global_avg_pool": "global_avg_pool(a)",
     "a transpose": "permute(a, perm=(0, 2, 3, 1))",
+    "a slice": "slice(a, start=(0, 1, 0, 0), stop=4)",
     "padding": "pad(a, pads=((0, 0), (0, 0), (1, 1), (1, 1)))",
     "nothing": "a",
 }
@@ -59,6 +60,11 @@ def patterns() -> Iterator[Pattern]:
                     dtypes=["float32"],
                     has_near_misses=(codes, position) == ("uint8", 1) and name in ("conv with relu", "add", "nothing"),
                 )
+        for name in ("max_pool", "a transpose", "a slice"):  # an optimiser moves the pair past these
+            text = f"a = {inputs['a']}; {_BETWEEN_PAIRS[name]}"
+            yield Pattern(
+                f"{name} after a pair of {codes}", text, _IMAGES[:1], dtypes=["float32"], has_near_misses=False
+            )
     by_column = "dequantize(w1, scale=(0.002, 0.004, 0.001, 0.003), zero_point=0, axis=1)"
     for name, text in {
         "matmul": f"x0 @ {by_column}",

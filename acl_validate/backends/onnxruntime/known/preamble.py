@@ -2,7 +2,7 @@ from typing import Any
 
 import numpy as np
 import onnxruntime
-from onnx import helper
+from onnx import helper, parser
 
 
 def run(op_type: str, *inputs: Any, **attributes: Any) -> Any:
@@ -18,3 +18,12 @@ def run(op_type: str, *inputs: Any, **attributes: Any) -> Any:
     opsets = [helper.make_opsetid("", 21), helper.make_opsetid("com.microsoft", 1)]
     model = helper.make_model(graph, opset_imports=opsets, ir_version=10)
     return onnxruntime.InferenceSession(model.SerializeToString()).run(None, feeds)[0]
+
+
+def run_graph(text: str, optimised: bool = True, **feeds: Any) -> Any:
+    """The output of a graph in ONNX's own notation, with the default optimisations or with none."""
+    model = parser.parse_model(f'<ir_version: 10, opset_import: ["": 21]> finding {text}')
+    options = onnxruntime.SessionOptions()
+    if not optimised:
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    return onnxruntime.InferenceSession(model.SerializeToString(), options).run(None, feeds)[0]
