@@ -50,7 +50,7 @@ def known_folder(backend: str) -> Path:
 def findings_of(backend: str) -> list[Listed]:
     folder = known_folder(backend)
     return [
-        Listed(finding, None if file.parent == folder else file.stem)
+        Listed(finding, None if file.parent == folder else file.name.partition(".")[0])
         for file in (*sorted(folder.glob("*.toml")), *sorted(folder.glob("options/*.toml")))
         for finding in read_known_findings(file)
     ]

@@ -4,8 +4,8 @@ A bundled backend is a subpackage with:
 - `__init__.py`: `TARGET`, and `REQUIRES` (modules of its extra) or `missing()` (what to do first, or None);
 - `adapter.py`: `make(options)`, which gives a new `Backend` for the words of `name:word,word`; or, where
   `__init__.py` sets `NATIVE`, `command(options)`, which gives the runner's command line;
-- its known failures in `known/*.toml`. Those in `known/options/WORD.toml` hold only with that word. There,
-  `default.toml` holds without the word `plain`, and `TARGET`'s file unless a word names a device, which is any word
+- its known failures in `known/*.toml`. Those in `known/options/WORD.toml` or `WORD.TOPIC.toml` hold only with that
+  word. There, `default.toml` holds without the word `plain`, and `TARGET`'s file unless a word names a device, which is any word
   that is not in `OPTIONS`.
 """
 
@@ -59,7 +59,8 @@ def known_files(spec: str) -> list[Path]:
     if "plain" not in words:
         words.add("default")
     folder = _HERE / name / "known"
-    return sorted(folder.glob("*.toml")) + sorted(file for file in folder.glob("options/*.toml") if file.stem in words)
+    chosen = (file for file in folder.glob("options/*.toml") if file.name.partition(".")[0] in words)
+    return sorted(folder.glob("*.toml")) + sorted(chosen)
 
 
 def options_of(text: str) -> list[str]:

@@ -128,7 +128,9 @@ def _without_tail(axis: Axis, tile: int, trial: Trial, precision: Precision) -> 
     assert position is not None
     shortened = trial.inputs[axis.input].copy()
     zero = case.attrs.get(f"{axis.input}_zero_point", 0)
-    np.moveaxis(shortened, position, 0)[axis.length(case) // tile * tile :] = zero
+    length = axis.length(case)
+    kept = length // tile * tile * shortened.shape[position] // length  # a packed input's array is of bytes
+    np.moveaxis(shortened, position, 0)[kept:] = zero
     return Trial(case, inputs={**trial.inputs, axis.input: shortened}).ideal(precision)
 
 
