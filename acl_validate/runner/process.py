@@ -1,12 +1,14 @@
 """A watched program that we exchange bytes with, under a deadline and a memory cap."""
 
 import contextlib
+import fcntl
 import math
 import os
 import select
 import signal
 import subprocess
 import time
+from collections import deque
 from collections.abc import Mapping, Sequence
 
 import psutil
@@ -14,6 +16,7 @@ import psutil
 from acl_validate.runner.stderr import Stderr
 
 _POLL_MS = 20
+_PIPE_BYTES = 1 << 18
 
 # Reading ends when this process closes the pipe or dies in any way, kill -9 included.
 _WATCHDOG = 'read line; kill -s KILL -- "-$0"'
@@ -44,31 +47,46 @@ class Process:
         self._in, self._out, self._err = (
             s.fileno() for s in (self._child.stdin, self._child.stdout, self._child.stderr)
         )
-        self._poll = select.poll()
+        self._poll, self._writable = select.poll(), select.poll()
+        self._writable.register(self._in, select.POLLOUT)
         for descriptor in (self._in, self._out, self._err):
             os.set_blocking(descriptor, False)
+        for descriptor in (self._in, self._out):
+            with contextlib.suppress(AttributeError, OSError):  # only Linux has this, and it may refuse
+                fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
         self._poll.register(self._out, select.POLLIN)
         self._poll.register(self._err, select.POLLIN)
-        self._unsent, self._received = memoryview(b""), bytearray()
-        self.stderr = Stderr()  # of this exchange
+        self._unsent: deque[memoryview] = deque()
+        self._received = bytearray()
+        self.stderr = Stderr()
         self.ended = False
-        self.heard = 0  # bytes of output in this exchange
+        self.heard = 0  # bytes of output since `watch`
         self._deadline = self._next_check = self._cap = math.inf
         self._baseline = 0
 
-    def begin(self, data: bytes, seconds: float, memory: float = math.inf) -> None:
-        """Start an exchange: `data` is sent, and the limits hold, while `read` waits for the answer."""
+    def send(self, data: bytes) -> None:
+        """Never waits. What the pipe does not take now goes out during `read` and `feed`."""
+        self._unsent.append(memoryview(data))
+        self._poll.register(self._in, select.POLLOUT)
+        self._write()
+
+    def feed(self) -> None:
+        """Go on sending for as long as the program keeps taking it, so that it has work while nobody reads."""
+        while self._unsent and (self._in, select.POLLOUT) in self._writable.poll(1):
+            self._write()
+
+    def forget(self) -> None:
+        """Start afresh. A program may have answered the last request without reading all of it."""
+        self.stderr = Stderr()
+        if self._unsent:
+            self._unsent.clear()
+            self._poll.unregister(self._in)
+
+    def watch(self, seconds: float, memory: float = math.inf) -> None:
+        """These limits hold from now, while `read` waits for an answer."""
         now = time.monotonic()
         self._deadline, self._next_check, self._cap = now + seconds, now + _POLL_MS / 1000, memory
-        self.stderr, self.heard = Stderr(), 0
-        self._unsent = memoryview(data)
-        # A program may have answered the last request without reading all of it.
-        with contextlib.suppress(KeyError):
-            self._poll.unregister(self._in)
-        if data:
-            self._send()
-            if self._unsent:
-                self._poll.register(self._in, select.POLLOUT)
+        self.heard = 0
 
     def read(self, count: int) -> bytes:
         """That many bytes, or fewer if the program has ended. Raises Stalled or Bloated."""
@@ -87,21 +105,25 @@ class Process:
     def unread(self) -> bytes:
         return bytes(self._received[:200])
 
-    def _send(self) -> None:
+    def _write(self) -> None:
+        """As much as the pipe takes now."""
         try:
-            self._unsent = self._unsent[os.write(self._in, self._unsent) :]
+            while self._unsent:
+                self._unsent[0] = self._unsent[0][os.write(self._in, self._unsent[0]) :]
+                if self._unsent[0]:
+                    return
+                self._unsent.popleft()
         except BlockingIOError:
-            pass
+            return
         except BrokenPipeError:
-            self._unsent = memoryview(b"")
+            self._unsent.clear()
+        self._poll.unregister(self._in)
 
     def _wait(self) -> None:
         events = self._poll.poll(_POLL_MS)
         for descriptor, _ in events:
             if descriptor == self._in:
-                self._send()
-                if not self._unsent:
-                    self._poll.unregister(self._in)
+                self._write()
             elif not (data := os.read(descriptor, 1 << 16)):
                 self._poll.unregister(descriptor)
                 self.ended |= descriptor == self._out
@@ -114,11 +136,13 @@ class Process:
         if now >= self._next_check and not self.ended:
             self._next_check = now + _POLL_MS / 1000
             # A process that the program started may hold the pipe open after the program itself is gone.
-            if self._child.poll() is not None and all(descriptor != self._out for descriptor, _ in events):
+            silent = all(descriptor != self._out for descriptor, _ in events)
+            if silent and self._child.poll() is not None:
                 self.ended = not select.select([self._out], [], [], 0)[0]
             elif now > self._deadline:
                 raise Stalled
-            elif self._cap < math.inf and (growth := self.growth()) > self._cap:
+            # A program that is answering may already be at its next request, and that one's memory is not this one's.
+            elif silent and self._cap < math.inf and (growth := self.growth()) > self._cap:
                 raise Bloated(growth)
 
     def mark_loaded(self) -> None:
@@ -144,7 +168,7 @@ class Process:
         return f"was killed by {name} ({signal.strsignal(-code)})"
 
     def stop(self) -> str:
-        """Kill the program and all that it started. Returns what matters of its standard error in this exchange."""
+        """Kill the program and all that it started. Returns what matters of `stderr`."""
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(self._child.pid, signal.SIGKILL)
         self._watchdog.kill()

@@ -1,10 +1,11 @@
 """Running one case on one kernel. The command line, pytest and the fuzzer all come through here."""
 
+import itertools
 import math
 import os
 import time
 import traceback
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
@@ -19,11 +20,12 @@ from acl_validate.core.result import Result
 from acl_validate.core.shapes import channels_first, channels_last
 from acl_validate.fixtures.fixture import defining_file
 from acl_validate.runner import calls
+from acl_validate.runner.ahead import Errand, Orders, with_calls_placed
 from acl_validate.runner.calls import Turn
 from acl_validate.runner.known import KnownFailures
 from acl_validate.runner.outcome import Outcome
 from acl_validate.runner.replay import Call, History, OutOfTime, find_culprits
-from acl_validate.runner.targets import Reply, Target
+from acl_validate.runner.targets import Order, Reply, Target
 from acl_validate.runner.trial import Trial, Verdict
 from acl_validate.signatures.kernels.declaration import Declaration
 from acl_validate.signatures.signature import size
@@ -37,6 +39,8 @@ _SECONDS_FOR_ONE_REPLAY, _SECONDS_FOR_REPLAYS = 45.0, 90.0
 _FATAL = ("crash", "timeout")  # the statuses that end a process
 _MEMORY = 2 << 30
 _MEMORY_PER_OPERATION = 64
+# Larger cases are not called ahead: nothing watches the target's memory while a case is being judged.
+_MOST_COST_AHEAD, _MOST_SIZE_AHEAD, _MOST_TURNS_AHEAD = 50_000_000, 2_000_000, 4
 
 
 class Explains(Protocol):
@@ -58,14 +62,57 @@ class Runner:
     threads: Sequence[int] = ()  # each case is called at each of these counts
     _history: History = field(default_factory=History)
     _repeated: set[tuple[object, ...]] = field(default_factory=set)
+    _placed: Orders = field(default_factory=dict)  # for the case that is being run
     _seconds_repeating: float = 0.0
     _seconds_replaying: float = 0.0
 
     def run(self, case: Case, kernel: int, tolerance: Policy | None = None) -> Result:
         """`kernel` is a position in the manifest. A failure may be tried again in a fresh process, and if it passes
         there, earlier calls are replayed to find the one that prepared it. Either way it stays a failure."""
-        trial = Trial(case, self.seed)
-        result = self.examine(trial, kernel, tolerance).result
+        return self._run(Errand(Trial(case, self.seed), kernel), tolerance)
+
+    def run_all(
+        self, entries: Iterable[tuple[int, Case]], instead: Callable[[Case, int], Result | None] = lambda *_: None
+    ) -> Iterator[Result]:
+        """As `run` on each (kernel, case) in turn, but the target works on later cases while earlier ones are judged.
+
+        `instead` may give a result for a case that is not to be run.
+        """
+
+        def orders_for(errand: Errand) -> Orders:
+            return {} if instead(errand.trial.case, errand.kernel) else self._orders_ahead(errand.trial, errand.kernel)
+
+        errands = (Errand(Trial(case, self.seed), kernel) for kernel, case in entries)
+        for errand in with_calls_placed(errands, self.target, orders_for):
+            yield instead(errand.trial.case, errand.kernel) or self._run(errand, None)
+
+    def _orders_ahead(self, trial: Trial, kernel: int) -> Orders:
+        """Empty if the case is not to be called ahead."""
+        case, orders = trial.case, {}
+        if kernel == NO_KERNEL:
+            return {}
+        declaration = self.target.manifest.kernels[kernel]
+        turns = list(itertools.islice(calls.turns(case, declaration, self.threads), _MOST_TURNS_AHEAD + 1))
+        try:
+            too_large = size(case) > _MOST_SIZE_AHEAD or declaration.signature.cost(case) > _MOST_COST_AHEAD
+            with np.errstate(all="ignore"):
+                if too_large or len(turns) > _MOST_TURNS_AHEAD or _refusal(trial, declaration):
+                    return {}
+                for turn in turns:
+                    if "+again" in case.data:
+                        orders[turn, True] = self._order(case, trial.earlier_inputs(), kernel, turn)
+                    orders[turn, False] = self._order(case, trial.inputs, kernel, turn)
+        except Exception:
+            return {}  # it comes up again, and is reported, when the case has its turn
+        return orders
+
+    def _run(self, errand: Errand, tolerance: Policy | None) -> Result:
+        trial, kernel, case = errand.trial, errand.kernel, errand.trial.case
+        self._placed = dict(errand.orders)
+        try:
+            result = self.examine(trial, kernel, tolerance).result
+        finally:
+            self._placed = {}
         if not (result.failed and self.target.isolated):
             return result
         earlier = list(self._history.calls)[:-1]
@@ -140,6 +187,7 @@ class Runner:
                 if self.known is not None:
                     self.known.apply(result, case, outcome)
                 if result.failed and self.explainer is not None:
+                    self.target.settle()  # explaining takes time
                     self.explainer.explain(outcome, trial, declaration, policy)
                 elif result.status == "pass" and policy is None and self.explainer is not None:
                     self.explainer.appraise(outcome, trial)
@@ -155,14 +203,10 @@ class Runner:
         return outcome
 
     def _decide(self, outcome: Outcome, trial: Trial, kernel: int, policy: Policy | None) -> None:
-        case, result, declaration = trial.case, outcome.result, self.target.manifest.kernels[kernel]
-        refusal = declaration.refusal(case)
-        if refusal is None and declaration.nan == "unchecked" and trial.has_nan():
-            refusal = 'the input has NaN, and the kernel declares nan="unchecked"'
-        if refusal is not None:
-            result.status, result.message = "unsupported", refusal
-            return
-        self._call_in_turn(outcome, trial, kernel, policy)
+        if not self._placed and (refusal := _refusal(trial, self.target.manifest.kernels[kernel])):
+            outcome.result.status, outcome.result.message = "unsupported", refusal
+        else:
+            self._call_in_turn(outcome, trial, kernel, policy)
 
     def _call_in_turn(self, outcome: Outcome, trial: Trial, kernel: int, policy: Policy | None) -> None:
         """Make each of the case's calls, until one fails. Outputs that have passed once are not judged again."""
@@ -220,28 +264,41 @@ class Runner:
         untouched = wrong & _filled_with(output, calls.poison(case, position))
         if output.itemsize == 1 and untouched.any():
             refilled = turn._replace(fill=calls.OTHER_POISON)
-            if again := self._call(case, trial.inputs, kernel, refilled).outputs:
+            if again := self._call(trial, kernel, refilled).outputs:
                 output = channels_first(again[position]) if case.outputs[position].moved else again[position]
                 untouched &= output.view(np.uint8) != calls.poison(case, position)
         return int(untouched.sum())
 
     def _answer(self, trial: Trial, kernel: int, turn: Turn) -> Reply:
         if "+again" in trial.case.data:
-            earlier = self._call(trial.case, trial.earlier_inputs(), kernel, turn)
+            earlier = self._call(trial, kernel, turn, earlier=True)
             if earlier.status is not None:
                 return earlier
-        return self._call(trial.case, trial.inputs, kernel, turn)
+        return self._call(trial, kernel, turn)
 
-    def _call(self, case: Case, inputs: Mapping[str, Array], kernel: int, turn: Turn) -> Reply:
+    def _call(self, trial: Trial, kernel: int, turn: Turn, *, earlier: bool = False) -> Reply:
+        order = self._placed.pop((turn, earlier), None)
+        if order is None:
+            order = self._order(trial.case, trial.earlier_inputs() if earlier else trial.inputs, kernel, turn)
+        reply = self.target.claim(order)
+        for key in calls.keys_to_follow(trial.case, turn) if reply.status is None else ():
+            if key not in reply.followed:
+                return Reply(status="unsupported", message=f"the runner did not follow the request's `{key}`")
+        return reply
+
+    def _order(self, case: Case, inputs: Mapping[str, Array], kernel: int, turn: Turn) -> Order:
         arrays = [channels_last(inputs[name]) if t.moved else inputs[name] for name, t in case.inputs.items()]
         cost = self.target.manifest.kernels[kernel].signature.cost(case)
         seconds = self.timeout * (1 + cost / _COST_PER_TIMEOUT)
         memory = _MEMORY + _MEMORY_PER_OPERATION * min(cost, 16 * size(case))
-        reply = self.target.call(calls.request_for(case, kernel, turn), arrays, seconds, memory)
-        for key in calls.keys_to_follow(case, turn) if reply.status is None else ():
-            if key not in reply.followed:
-                return Reply(status="unsupported", message=f"the runner did not follow the request's `{key}`")
-        return reply
+        return Order(calls.request_for(case, kernel, turn), arrays, seconds, memory)
+
+
+def _refusal(trial: Trial, kernel: Declaration) -> str | None:
+    refusal = kernel.refusal(trial.case)
+    if refusal is None and kernel.nan == "unchecked" and trial.has_nan():
+        return 'the input has NaN, and the kernel declares nan="unchecked"'
+    return refusal
 
 
 def _judge(outcome: Outcome, reply: Reply, trial: Trial, kernel: Declaration, policy: Policy | None) -> None:

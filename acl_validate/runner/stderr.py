@@ -42,6 +42,9 @@ class Stderr:
         self._report += data[:room]
         self._after = (self._after + data[room:])[-_TAIL_BYTES:]
 
+    def is_empty(self) -> bool:
+        return not (self._before or self._report)
+
     def has_report(self) -> bool:
         return bool(self._report)
 

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,43 +14,54 @@ from acl_validate.backends.backend import Backend
 from acl_validate.backends.execute import answer
 from acl_validate.backends.library import names_library
 from acl_validate.backends.loading import load, locate, runner_command
-from acl_validate.core.dtypes import DTYPES, Array
+from acl_validate.core.dtypes import Array
 from acl_validate.core.errors import UsageError
-from acl_validate.core.shapes import shape_text
 from acl_validate.core.threads import thread_variables
 from acl_validate.runner.process import Bloated, Process, Stalled
+from acl_validate.runner.replies import Reply as Reply
+from acl_validate.runner.replies import interpret
 from acl_validate.runner.stderr import summary_of
 from acl_validate.signatures.kernels.manifest import Manifest
 
-_MESSAGE_KEPT = 4000
+_ORDERS_AT_ONCE = 32
+_CALLS_BETWEEN_WEIGHINGS = 64
 _LOAD_SECONDS = {"python": 600, "program": 30}
 
 
-@dataclass(frozen=True)
-class Reply:
-    """The outputs of a call, in the kernel's layout; or else the status that ends the case."""
+@dataclass(eq=False)
+class Order:
+    """One call, with its limits. A target may work on it before its reply is asked for."""
 
-    outputs: Sequence[Array] = ()
-    status: str | None = None
-    message: str = ""
-    kind: str | None = None
-    stderr: str = ""
-    shapes: Sequence[Sequence[int]] = ()  # what came back, when that was the wrong shape
-    second_run: Sequence[Array] = ()  # the outputs of another run on the same inputs, where they differ
-    followed: Sequence[str] = ()  # the keys about how to call that the runner acted on
-    rewritten_as: Sequence[str] | None = None  # the nodes that a graph became, where the runtime shows them
+    request: Mapping[str, Any]
+    inputs: Sequence[Array]
+    seconds: float
+    memory: float
+    reply: Reply | None = None
+    dropped: bool = False  # the process that it was meant for has ended
 
 
 class Target:
     manifest: Manifest
     isolated = False
     starts = 0  # how many processes have served it
+    answers = 0  # how many calls they have answered
+    orders_at_once = 0  # how many are worth placing together
 
     def call(self, request: Mapping[str, Any], inputs: Sequence[Array], seconds: float, memory: float) -> Reply:
         raise NotImplementedError
 
+    def place(self, orders: Sequence[Order]) -> None:
+        """Start on these, after any that were placed before. They must be claimed in the same order, or passed over."""
+
+    def claim(self, order: Order) -> Reply:
+        """The reply to an order, whether or not it was placed."""
+        return self.call(order.request, order.inputs, order.seconds, order.memory)
+
+    def settle(self) -> None:
+        """Wait for all that has been placed. Limits are enforced only while someone waits."""
+
     def close(self) -> None:
-        """End the target's process. A later call starts a fresh one."""
+        """End the target's process, and drop what was placed. A later call starts a fresh one."""
 
     def __enter__(self) -> Self:
         return self
@@ -65,7 +77,7 @@ class InProcess(Target):
 
     def call(self, request: Mapping[str, Any], inputs: Sequence[Array], seconds: float, memory: float) -> Reply:
         header, arrays = answer(self._backend, request, inputs)
-        return _interpret(header, b"".join(array.tobytes() for array in arrays), request["outputs"])
+        return interpret(header, b"".join(array.tobytes() for array in arrays), request["outputs"])
 
 
 class Program(Target):
@@ -73,7 +85,22 @@ class Program(Target):
 
     isolated = True
 
-    def __init__(self, name: str, command: Sequence[str], load_seconds: float, threads: int | None = None) -> None:
+    def __init__(
+        self,
+        name: str,
+        command: Sequence[str],
+        load_seconds: float,
+        threads: int | None = None,
+        *,
+        queues: bool = False,
+    ) -> None:
+        """The protocol sends a request only after the last reply. `queues` says that this program takes them sooner."""
+        self.orders_at_once = _ORDERS_AT_ONCE if queues else 1
+        self._answered: deque[Order] = deque()  # and not yet claimed
+        self._sent: deque[Order] = deque()
+        self._unsent: deque[Order] = deque()
+        self._overlapped = False  # whether the standard error so far may be that of several calls
+        self._talks = False  # whether the last calls wrote to standard error
         self._name, self._command, self._load_seconds = name, command, load_seconds
         self._variables = thread_variables(threads) if threads else {}
         self._process: Process | None = None
@@ -89,7 +116,7 @@ class Program(Target):
             self._process = process = Process(self._command, os.environ | self._variables)
         except OSError as error:
             raise UsageError(f"backend {self._name} cannot start: {self._command[0]}: {error.strerror}") from None
-        process.begin(b"", self._load_seconds)
+        process.watch(self._load_seconds)
         try:
             process.skip_to(wire.MAGIC, 1 << 16)
             hello, _ = wire.read_frame(process.read, 0)
@@ -108,28 +135,82 @@ class Program(Target):
             spoken = f"protocol {hello.get('protocol')!r}" if hello["type"] == "manifest" else "no manifest"
             raise UsageError(f"backend {self._name} sent {spoken}, but this version speaks protocol {wire.PROTOCOL}")
         process.mark_loaded()
-        self._calls = 0
+        self._talks = False
         self.starts += 1
         return hello
 
     def call(self, request: Mapping[str, Any], inputs: Sequence[Array], seconds: float, memory: float) -> Reply:
-        # What earlier cases left behind, in caches or leaks, must not be charged to this one.
-        if self._process is not None and self._calls % 64 == 63 and self._process.growth() > memory / 2:
-            self.close()
+        return self.claim(Order(request, inputs, seconds, memory))
+
+    def place(self, orders: Sequence[Order]) -> None:
+        if not orders:
+            return
         if self._process is None and self._start() != self._hello:
             self.close()
             raise UsageError(f"backend {self._name} changed its code or its kernels during the run")
+        self._unsent += orders
+        self._send()
+
+    def claim(self, order: Order) -> Reply:
+        if order in self._answered or order in self._sent or order in self._unsent:
+            while order.reply is None and not order.dropped:
+                self._receive()
+            while self._answered and self._answered.popleft() is not order:
+                pass
+            if order.reply is not None:
+                return order.reply
+        self.settle()
+        self.place([alone := Order(order.request, order.inputs, order.seconds, order.memory)])
+        self._receive()
+        self._answered.pop()
+        assert alone.reply is not None
+        return alone.reply
+
+    def settle(self) -> None:
+        while self._sent:
+            self._receive()
+
+    def _send(self) -> None:
+        """A program that writes to standard error gets one call at a time, so that its words go with the right one."""
         process = self._process
+        if process is None or not self._unsent:
+            return
+        if not self._sent:
+            process.forget()
+        queues = self.orders_at_once > 1 and not self._talks and process.stderr.is_empty()
+        if queues or not self._sent:
+            orders = [self._unsent.popleft() for _ in range(len(self._unsent) if queues else 1)]
+            self._sent += orders
+            self._overlapped = len(self._sent) > 1
+            process.send(b"".join(wire.encode(order.request, order.inputs) for order in orders))
+
+    def _receive(self) -> None:
+        """Wait for the oldest order that has been sent."""
+        order = self._sent.popleft()
+        order.reply = self._read_reply(order)
+        self._answered.append(order)
+        self.answers += 1
+        if (process := self._process) is None:
+            return
+        # What earlier cases left behind, in caches or leaks, must not be charged to later ones.
+        if self.answers % _CALLS_BETWEEN_WEIGHINGS == 0 and process.growth() > order.memory / 2:
+            self._stop()
+            return
+        self._talks = not process.stderr.is_empty()
+        self._send()
+        process.feed()
+
+    def _read_reply(self, order: Order) -> Reply:
+        process, wanted = self._process, order.request["outputs"]
         assert process is not None
-        self._calls += 1
-        process.begin(wire.encode(request, inputs), seconds, memory)
+        process.watch(order.seconds, order.memory)
         try:
-            header, payload = wire.read_frame(process.read, 2 * wire.payload_size(request["outputs"]))
-            if process.unread():
+            header, payload = wire.read_frame(process.read, 2 * wire.payload_size(wanted))
+            if not self._sent and process.unread():
                 raise wire.Noise("noise after its answer")
-            reply = _interpret(header, payload, request["outputs"])
+            reply = interpret(header, payload, wanted)
         except (EOFError, Stalled, Bloated, wire.ProtocolError) as error:
-            message = f"the process {self._problem(error, seconds)}"
+            message = f"the process {self._problem(error, order.seconds)}"
             stderr = self._stop()
             if summary := summary_of(stderr):
                 message += f": {summary}"
@@ -139,8 +220,9 @@ class Program(Target):
             raise
         if header.get("exiting"):
             return replace(reply, stderr=self._stop())
-        # Some sanitizers report a fault and carry on.
-        return replace(reply, stderr=process.stderr.excerpt()) if process.stderr.has_report() else reply
+        if process.stderr.has_report() and not self._overlapped:  # some sanitizers report a fault and carry on
+            return replace(reply, stderr=process.stderr.excerpt())
+        return reply
 
     def _problem(self, error: Exception, seconds: float) -> str:
         process = self._process
@@ -158,54 +240,19 @@ class Program(Target):
         return f"{problem}, and {process.ending()}" if process.ended else problem
 
     def _stop(self) -> str:
+        _drop(self._sent)
+        _drop(self._unsent)
         process, self._process = self._process, None
         return process.stop() if process is not None else ""
 
     def close(self) -> None:
+        _drop(self._answered)
         self._stop()
 
 
-def _interpret(header: Mapping[str, Any], payload: bytes, wanted: Sequence[Mapping[str, Any]]) -> Reply:
-    """Check the count of outputs, then their dtypes, then their shapes."""
-    kind, message = header["type"], str(header.get("message", ""))[:_MESSAGE_KEPT]
-    if kind in ("unsupported", "error"):
-        return Reply(status=kind, message=message)
-    if kind in ("memory", "malformed"):
-        return Reply(status="fail", message=message, kind="memory" if kind == "memory" else "shape")
-    if kind != "result":
-        raise wire.ProtocolError(f"a frame of unknown type {kind[:50]!r}")
-    outputs = header.get("outputs", wanted)
-    if not isinstance(outputs, list) or not all(map(_describes_tensor, outputs)):
-        raise wire.ProtocolError("a result whose outputs are not a list of dtypes and shapes")
-    if len(outputs) != len(wanted):
-        return Reply((), "fail", f"the kernel returned {len(outputs)} outputs, expected {len(wanted)}", "shape")
-    for position, (got, item) in enumerate(zip(outputs, wanted)):
-        which = f"output {position} has the " if len(wanted) > 1 else ""
-        storage = DTYPES[item["dtype"]].storage
-        if got["dtype"] not in DTYPES or DTYPES[got["dtype"]].storage != storage:
-            return Reply((), "fail", f"{which}wrong dtype: got {got['dtype']}, expected {storage.name}", "shape")
-        if list(got["shape"]) != list(item["shape"]):
-            message = f"{which}wrong shape: got {shape_text(got['shape'])}, expected {shape_text(item['shape'])}"
-            return Reply((), "fail", message, "shape", shapes=[output["shape"] for output in outputs])
-    runs = header.get("runs", 1)
-    if type(runs) is not int or runs not in (1, 2):
-        raise wire.ProtocolError("a result whose runs is neither 1 nor 2")
-    followed = header.get("followed", ())
-    if not isinstance(followed, list | tuple):
-        raise wire.ProtocolError("a result whose followed is not a list")
-    arrays = wire.split_payload([*wanted] * runs, payload)
-    return Reply(
-        arrays[: len(wanted)],
-        second_run=arrays[len(wanted) :],
-        followed=followed,
-        rewritten_as=header.get("rewritten_as"),
-    )
-
-
-def _describes_tensor(item: object) -> bool:
-    if not (isinstance(item, dict) and isinstance(item.get("dtype"), str)):
-        return False
-    return isinstance(item.get("shape"), list | tuple) and all(type(size) is int for size in item["shape"])
+def _drop(orders: deque[Order]) -> None:
+    while orders:
+        orders.pop().dropped = True
 
 
 def open_target(
@@ -229,4 +276,5 @@ def open_target(
     root = str(Path(__file__).parents[2])
     start = f"import sys; sys.path.append({root!r}); from acl_validate.backends.child import main; main()"
     command = [sys.executable, "-P", "-u", "-c", start, json.dumps(job)]
-    return Program(backend if isinstance(backend, str) else backend.name, command, _LOAD_SECONDS["python"], threads)
+    name, is_native = (backend, names_library(backend)) if isinstance(backend, str) else (backend.name, False)
+    return Program(name, command, _LOAD_SECONDS["python"], threads, queues=not is_native)
