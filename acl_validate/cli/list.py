@@ -143,7 +143,7 @@ def _datasets(settings: Settings) -> Iterator[dict[str, Any]]:
 def _cases(settings: Settings, tensors: Path | None = None) -> Iterator[Case]:
     from acl_validate.cli.sources import distinct, own_cases
     from acl_validate.reporting.text import one_line
-    from acl_validate.sweep.plan import is_affordable, stock_cases
+    from acl_validate.sweep.selection import is_affordable, stock_cases
 
     selection = settings.selection()
     with own_cases(settings, tensors) as own:

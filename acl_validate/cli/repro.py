@@ -123,7 +123,7 @@ def _case(text: str, settings: Settings) -> Case:
 
 
 def _kernels(manifest: Manifest, case: Case, name: str | None) -> list[int]:
-    from acl_validate.sweep.plan import kernels_for
+    from acl_validate.sweep.selection import kernels_for
 
     names = [manifest.kernels[position].name for position in manifest.by_op.get(case.op, ())]
     if name is None or not names:

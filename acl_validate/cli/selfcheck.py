@@ -26,7 +26,7 @@ def main(args: argparse.Namespace) -> int:
     from acl_validate.selfcheck.check import check_all, kernels_of
     from acl_validate.selfcheck.kernels import KINDS, RIGHT
     from acl_validate.signatures.registry import family_of
-    from acl_validate.sweep.plan import Selection
+    from acl_validate.sweep.selection import Selection
     from acl_validate.sweep.settings import Settings
 
     kinds = (RIGHT, *KINDS, *generic.KINDS)

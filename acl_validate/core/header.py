@@ -10,7 +10,7 @@ from acl_validate.core.result import FORMAT
 
 _MOST_NAMES = 10
 # The first release had none of these. They are written only where they hold something.
-_ADDED = ("code", "code_files", "gaps", "too_costly", "models")
+_ADDED = ("code", "code_files", "gaps", "too_costly", "too_costly_here", "models")
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Header:
     selection: dict[str, Any]  # mode, op, dtype, layout, negative, cases, model, ops: what was asked for
     backend: dict[str, Any]  # the manifest: name, version, target, nan, kernels
     repro_args: list[str]  # what follows `acl-validate repro ID` to rerun a case of this run
-    planned: int  # how many cases this folder holds once the run has finished
+    planned: int | None  # how many cases this folder holds once the run has finished; None until all are drawn
     plan: str  # a digest of the whole plan, the same in every shard
     shard: list[int] | None = None  # [I, N]
     filtered: bool = False  # whether anything narrowed or replaced the stock suite
@@ -60,14 +60,15 @@ class Header:
     catalog: dict[str, list[str]] = field(default_factory=dict)  # the selected operators and their dtypes
     code: str | None = None  # a digest of the code under test
     code_files: list[str] = field(default_factory=list)  # what went into it, each as "DIGEST NAME"
-    gaps: list[Gap] = field(default_factory=list)  # those that the plan already shows, the same in every shard
+    gaps: list[Gap] = field(default_factory=list)  # those that the plan shows
     too_costly: int = 0  # the cases that --max-cost left out, in all shards together
+    too_costly_here: int = 0  # in its place, from a shard that drew only its own cases
     models: list[ModelNodes] = field(default_factory=list)  # the same in every shard
 
     @property
     def stock(self) -> bool:
-        """Whether the cases are the stock suite's, and not the user's own."""
-        return not (self.selection.get("cases") or self.selection.get("model"))
+        """Whether the cases are the stock suite's, and not the user's own or those that failed last."""
+        return not (self.selection.get("cases") or self.selection.get("model") or self.selection.get("last_failed"))
 
     def named(self, flag: str) -> list[str]:
         """The values that --op, --dtype or --layout was given."""

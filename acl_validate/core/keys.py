@@ -1,8 +1,10 @@
 """A set that grows by 8 bytes for each key, so that a long run needs little more memory than a short one."""
 
+import hashlib
 from array import array
 from bisect import bisect_left
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
+from typing import Any
 
 _BUCKETS = 256  # keeps each insertion short
 
@@ -10,11 +12,13 @@ _BUCKETS = 256  # keeps each insertion short
 class Keys:
     """Holds only the keys' 64-bit hashes. Among a million keys, two share one with a chance of 3e-8."""
 
+    _digest: Any = staticmethod(hash)
+
     def __init__(self) -> None:
         self._buckets = [array("q") for _ in range(_BUCKETS)]
 
     def _find(self, key: Hashable) -> tuple["array[int]", int, int, bool]:
-        digest = hash(key)
+        digest = self._digest(key)
         bucket = self._buckets[digest % _BUCKETS]
         place = bisect_left(bucket, digest)
         return bucket, place, digest, place < len(bucket) and bucket[place] == digest
@@ -31,3 +35,20 @@ class Keys:
 
     def __len__(self) -> int:
         return sum(map(len, self._buckets))
+
+
+class StableKeys(Keys):
+    """For pairs of texts. Unlike Python's own hashes, these mean the same in another process."""
+
+    def __init__(self, packed: Sequence[bytes] = ()) -> None:
+        super().__init__()
+        for bucket, content in zip(self._buckets, packed):
+            bucket.frombytes(content)
+
+    @staticmethod
+    def _digest(key: Any) -> int:
+        text = "\n".join(key).encode(errors="surrogatepass")
+        return int.from_bytes(hashlib.blake2b(text, digest_size=8).digest(), "little", signed=True)
+
+    def packed(self) -> list[bytes]:
+        return [bucket.tobytes() for bucket in self._buckets]

@@ -1,7 +1,7 @@
 """What a run was asked for, and gave no verdict on."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from acl_validate.core.header import Gap, Header, flags_without
 from acl_validate.core.keys import Keys
@@ -29,9 +29,10 @@ class GapTally:
             reason = result.message[:_LONGEST_REASON] or result.status
             self._unjudged.setdefault(result.id, (result.op, reason, result.label or result.id))
 
-    def gaps(self, header: Header, *, whole: bool) -> list[Gap]:
+    def gaps(self, headers: Sequence[Header], *, whole: bool) -> list[Gap]:
         """`whole` says that every planned case of every shard has been added."""
-        gaps = list(header.gaps)
+        header = headers[0]
+        gaps = list({str(gap): gap for each in headers for gap in each.gaps}.values())
         if whole:
             listed = {gap.subject for gap in gaps}
             flags = flags_without(self._judged, header.named("op"), header.named("dtype"), header.named("layout"))

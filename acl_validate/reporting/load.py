@@ -28,7 +28,7 @@ _RESULT_OPTIONAL: _Types = {
 }
 _HEADER: _Types = {
     **{"versions": dict, "platform": str, "started": str, "seed": int, "selection": dict},
-    **{"backend": dict, "repro_args": list, "planned": int, "plan": str},
+    **{"backend": dict, "repro_args": list, "plan": str},
 }
 
 
@@ -117,7 +117,8 @@ def _list_of(kind: type, values: object) -> bool:
 
 def _header(line: dict[str, Any]) -> Header:
     _expect(line.get("format") == FORMAT, "format")
-    _check(line, _HEADER, {"shard": list, "code": str, "too_costly": int})
+    _check(line, _HEADER, {"shard": list, "code": str, "planned": int, "too_costly": int, "too_costly_here": int})
+    _expect("planned" in line, "planned")
     _expect(_list_of(str, line.get("code_files", [])), "code_files")
     _expect(_list_of(dict, line.get("gaps", [])), "gaps")
     for gap in line.get("gaps", []):

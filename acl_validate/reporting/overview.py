@@ -20,8 +20,8 @@ def totals(summary: Summary) -> str:
     text = f"{counted(summary.counts.total(), 'case')}: {counts_text(summary.counts)}".removesuffix(": ")
     if summary.unchecked_elements:
         text += f"; {counted(summary.unchecked_elements, 'element')} with no agreed value left unchecked"
-    if summary.header.too_costly:
-        text += f"; {counted(summary.header.too_costly, 'case')} left out by --max-cost"
+    if summary.too_costly:
+        text += f"; {counted(summary.too_costly, 'case')} left out by --max-cost"
     return text
 
 
@@ -63,7 +63,7 @@ def remarks(summary: Summary) -> dict[str, list[str]]:
 
 
 def _left_out(summary: Summary) -> list[str]:
-    count, limit = summary.header.too_costly, summary.header.selection.get("max_cost")
+    count, limit = summary.too_costly, summary.header.selection.get("max_cost")
     return [f"{counted(count, 'case')} of more than {limit} operations (--max-cost)"] if count else []
 
 

@@ -118,7 +118,7 @@ class Summary:
         summary.known = [entry for entry in entries.values() if entry.count]
         summary.whole = not summary.problems and len(summary.parts) == summary.parts[0].shard[1]
         summary.not_validated = kernels.not_validated(summary.header, whole=summary.whole)
-        summary.gaps = gaps.gaps(summary.header, whole=summary.whole)
+        summary.gaps = gaps.gaps([part.header for part in summary.parts], whole=summary.whole)
         summary.models = nodes.shares(summary.header)
         if summary.whole and not summary.header.filtered and not kernels.stopped:
             summary.stale = [entry for entry in entries.values() if not entry.count and summary._could_match(entry)]
@@ -148,6 +148,11 @@ class Summary:
     @property
     def title(self) -> str:
         return ", ".join(dict.fromkeys(backend_title(part.header) for part in self.parts))
+
+    @property
+    def too_costly(self) -> int:
+        """The cases that --max-cost left out."""
+        return self.header.too_costly + sum({part.shard: part.header.too_costly_here for part in self.parts}.values())
 
     @property
     def counts(self) -> Counter[str]:

@@ -8,7 +8,7 @@ from functools import cache
 from acl_validate.core.result import Result
 from acl_validate.fixtures.suite.design import Design
 from acl_validate.runner.runner import Runner
-from acl_validate.sweep.plan import Selection
+from acl_validate.sweep.selection import Selection
 
 
 def fuzz(runner: Runner, selection: Selection, seconds: float) -> Iterator[Result]:

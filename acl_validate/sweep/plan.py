@@ -1,113 +1,44 @@
-"""Which cases a run has, in batches. The controller fixes this once, and workers are told."""
+"""The work of a run, in lots: batches of listed cases, or pieces of the stock suite that are yet to be drawn."""
 
 import hashlib
 import json
 import zlib
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from fnmatch import fnmatchcase
+from dataclasses import asdict, dataclass, field, replace
+from functools import cache
+from pathlib import Path
+from typing import TypeAlias
 
+from acl_validate.core import strict_json
 from acl_validate.core.case import Capture, Case
-from acl_validate.core.dtypes import find_dtype
-from acl_validate.core.errors import UsageError, unknown
 from acl_validate.core.header import Gap, flags_without
-from acl_validate.core.shapes import find_layout
-from acl_validate.fixtures.suite import MODES, suite
 from acl_validate.runner.runner import NO_KERNEL
 from acl_validate.signatures.cases import parse_id
-from acl_validate.signatures.cases.modifiers import calls_of
 from acl_validate.signatures.kernels.manifest import Manifest
-from acl_validate.signatures.registry import find_signature, operators
+from acl_validate.sweep.pieces import Piece, likeliest_first, pieces_of, share_of
+from acl_validate.sweep.selection import Selection, cost_of, is_affordable, stock_cases
+from acl_validate.sweep.selection import kernels_for as kernels_for
+
+Batch: TypeAlias = bytes  # compressed, so that 100,000 cases take little more memory than 10,000
+Lot: TypeAlias = Batch | Piece
 
 _CASE_COST = 20_000  # what any case costs, in the units of Signature.cost
 _BATCH_COST = 100 * _CASE_COST
-
-
-@dataclass(frozen=True)
-class Selection:
-    mode: str = "precommit"
-    op: Sequence[str] = ()  # globs
-    dtype: Sequence[str] = ()
-    layout: Sequence[str] = ()
-    negative: bool = False
-
-    def __post_init__(self) -> None:
-        if self.mode not in MODES:
-            raise UsageError(unknown("mode", self.mode, MODES))
-        object.__setattr__(self, "dtype", sorted({find_dtype(dtype).name for dtype in self.dtype}))
-        object.__setattr__(self, "layout", sorted(set(map(find_layout, self.layout))))
-        object.__setattr__(self, "op", sorted({glob.strip().lower() for glob in self.op}))
-
-    def operators(self) -> list[str]:
-        names = list(operators())
-        for glob in self.op:
-            if not any(fnmatchcase(name, glob) for name in names):
-                raise UsageError(unknown("operator", glob, names))
-        return [name for name in names if not self.op or any(fnmatchcase(name, glob) for glob in self.op)]
-
-    def kernels(self, manifest: Manifest) -> Iterator[int]:
-        """The positions of the kernels that declare a selected operator, dtype and layout."""
-        for op in self.operators():
-            for position in manifest.by_op.get(op, ()):
-                kernel = manifest.kernels[position]
-                has_dtype = not self.dtype or any(dtype in self.dtype for dtype in kernel.dtypes)
-                has_layout = not self.layout or any(layout in self.layout for layout in kernel.runs_in())
-                if has_dtype and has_layout:
-                    yield position
-
-    def filter(self, cases: Iterable[Case]) -> Iterator[Case]:
-        ops = set(self.operators())
-        for case in cases:
-            if (
-                case.op in ops
-                and case.dtype in (self.dtype or [case.dtype])
-                and case.layout in (self.layout or [case.layout])
-            ):
-                yield case
-
-
-def stock_cases(manifest: Manifest, selection: Selection) -> Iterator[tuple[int, Case]]:
-    """Each selected kernel's suite, as (position of the kernel, case)."""
-    for position in selection.kernels(manifest):
-        kernel = manifest.kernels[position]
-        for case in suite(kernel, selection.mode, selection.dtype, selection.layout, negative=selection.negative):
-            yield position, case
-
-
-def kernels_for(manifest: Manifest, case: Case) -> list[int]:
-    """Every kernel that takes the case; or else the nearest one, which will say why not; or else NO_KERNEL."""
-    positions = manifest.by_op.get(case.op, [])
-    if len(positions) < 2:
-        return positions or [NO_KERNEL]
-    taking = [position for position in positions if manifest.kernels[position].refusal(case) is None]
-    return taking or [max(positions, key=lambda position: case.dtype in manifest.kernels[position].dtypes)]
-
-
-def given_cases(manifest: Manifest, selection: Selection, cases: Iterable[Case]) -> Iterator[tuple[int, Case]]:
-    """The user's own cases. Those that the backend cannot run stay in, to be reported as unsupported."""
-    return ((position, case) for case in selection.filter(cases) for position in kernels_for(manifest, case))
-
-
-def cost_of(case: Case) -> int:
-    """The operations in all the calls that a case asks for."""
-    return find_signature(case.op).cost(case) * calls_of(case)
-
-
-def is_affordable(case: Case, max_cost: int | None) -> bool:
-    return max_cost is None or cost_of(case) <= max_cost
+_FEW_PIECES = 3  # so few are drawn in a moment, and listed cases split more evenly
+_SUITE_PACKAGES = ("signatures", "datasets", "fixtures", "graphs")
 
 
 def kernel_name(names: Sequence[str], position: int, op: str) -> str:
     return op if position == NO_KERNEL else names[position]
 
 
-def listed(batch: bytes) -> Iterator[tuple[int, str]]:
+def listed(batch: Batch) -> Iterator[tuple[int, str]]:
     """The position of each kernel and the id of its case."""
     return ((position, text) for position, text, *_ in json.loads(zlib.decompress(batch)))
 
 
-def unpack(batch: bytes) -> Iterator[tuple[int, Case]]:
+def unpack(batch: Batch) -> Iterator[tuple[int, Case]]:
     for position, text, label, captures in json.loads(zlib.decompress(batch)):
         case = parse_id(text)
         if label or captures:
@@ -115,19 +46,45 @@ def unpack(batch: bytes) -> Iterator[tuple[int, Case]]:
         yield position, case
 
 
+def batches_of(entries: Iterable[tuple[int, Case, int]]) -> Iterator[Batch]:
+    """From each kernel's position, case and cost."""
+    rows: list[object] = []
+    weight = 0
+    for position, case, cost in entries:
+        rows.append((position, case.id, case.label, case.captures))
+        weight += _CASE_COST + cost
+        if weight >= _BATCH_COST:
+            yield zlib.compress(json.dumps(rows).encode(), 1)
+            rows, weight = [], 0
+    if rows:
+        yield zlib.compress(json.dumps(rows).encode(), 1)
+
+
+@cache
+def suite_digest() -> str:
+    """Of the code that draws the stock suite. Shards and hosts draw their own cases, so they must agree on it."""
+    package, digest = Path(__file__).parents[1], hashlib.sha256()
+    for file in sorted(file for name in _SUITE_PACKAGES for file in (package / name).rglob("*.py")):
+        digest.update(file.read_bytes())
+    return digest.hexdigest()[:16]
+
+
 @dataclass
 class Plan:
-    """Batches are compressed, so that 100,000 cases take little more memory than 10,000."""
+    """One shard's work. The counts are complete from the start, or if it is `lazy`, once every piece has been drawn."""
 
-    batches: list[bytes] = field(default_factory=list)
-    planned: int = 0  # in this shard, those already done included
+    lots: list[Lot] = field(default_factory=list)
+    lazy: bool = False
     digest: str = ""  # of all shards together
+    planned: int = 0  # in this shard, those already done included
     kinds: set[tuple[str, str, str]] = field(default_factory=set)  # each operator, dtype and layout in any shard
-    kernels: set[int] = field(default_factory=set)  # the positions of those with a case in any shard
-    too_costly: Counter[int] = field(default_factory=Counter)  # cases over --max-cost, by their kernel's position
+    idle: set[int] = field(default_factory=set)  # the positions of the kernels that have had no case so far
+    too_costly: Counter[int] = field(default_factory=Counter)  # by kernel; in all shards, or if lazy in this one
+    undrawn: int = 0  # pieces
+    expected: int = 0  # about how many cases those have
 
     @classmethod
-    def build(
+    def of_cases(
         cls,
         manifest: Manifest,
         entries: Iterable[tuple[int, Case]],
@@ -136,46 +93,79 @@ class Plan:
         max_cost: int | None = None,
     ) -> "Plan":
         """Each case goes to the shard with the least estimated cost so far, so every shard works out the same split."""
-        plan, digest = cls(), hashlib.sha256()
+        plan, digest = cls(idle=set(range(len(manifest.kernels)))), hashlib.sha256()
         mine, loads = (shard[0] - 1, [0] * shard[1]) if shard else (0, [0])
-        rows: list[object] = []
-        names, weight = [kernel.name for kernel in manifest.kernels], 0
-        for position, case in entries:
-            if not is_affordable(case, max_cost):
-                plan.too_costly[position] += 1
-                continue
-            name, cost = kernel_name(names, position, case.op), _CASE_COST + cost_of(case)
-            digest.update(f"{case.id} {name}\n".encode(errors="replace"))
-            plan.kinds.add((case.op, case.dtype, case.layout))
-            plan.kernels.add(position)
-            lightest = loads.index(min(loads))
-            loads[lightest] += cost
-            plan.planned += lightest == mine
-            if lightest != mine or (case.id, name) in done:
-                continue
-            rows.append((position, case.id, case.label, case.captures))
-            weight += cost
-            if weight >= _BATCH_COST:
-                plan._add(rows)
-                rows, weight = [], 0
-        if rows:
-            plan._add(rows)
+        names = [kernel.name for kernel in manifest.kernels]
+
+        def left_for_this_shard() -> Iterator[tuple[int, Case, int]]:
+            for position, case in entries:
+                name, cost = kernel_name(names, position, case.op), cost_of(case)
+                if max_cost is not None and cost > max_cost:
+                    plan.too_costly[position] += 1
+                    continue
+                digest.update(f"{case.id} {name}\n".encode(errors="replace"))
+                plan.kinds.add((case.op, case.dtype, case.layout))
+                plan.idle.discard(position)
+                lightest = loads.index(min(loads))
+                loads[lightest] += _CASE_COST + cost
+                plan.planned += lightest == mine
+                if lightest == mine and (case.id, name) not in done:
+                    yield position, case, cost
+
+        plan.lots = list(batches_of(left_for_this_shard()))
         plan.digest = digest.hexdigest()[:16]
         return plan
 
-    def gaps(self, manifest: Manifest, selection: Selection, *, stock: bool) -> list[Gap]:
+    @classmethod
+    def of_stock(
+        cls,
+        manifest: Manifest,
+        selection: Selection,
+        shard: Sequence[int] | None = None,
+        done: Container[tuple[str, str]] = (),
+        max_cost: int | None = None,
+        failed_before: Container[tuple[int, str, str]] = (),
+    ) -> "Plan":
+        """`failed_before` holds kernels' positions, each with a dtype and layout. They go first."""
+        pieces = pieces_of(manifest, selection)
+        if len(pieces) <= _FEW_PIECES and all(piece.dearness == 1 for piece in pieces):
+            return cls.of_cases(manifest, stock_cases(manifest, selection), shard, done, max_cost)
+        kernels = [manifest.kernels[position].to_json() for position in selection.kernels(manifest)]
+        drawn_from = strict_json.dumps([suite_digest(), kernels, asdict(selection), max_cost])
+        plan = cls(lazy=True, digest=hashlib.sha256(drawn_from.encode()).hexdigest()[:16])
+        plan.kinds = {(manifest.kernels[piece.kernel].op, piece.dtype, piece.layout) for piece in pieces}
+        plan.await_pieces(likeliest_first(share_of(pieces, shard) if shard else pieces, failed_before))
+        return plan
+
+    @property
+    def pieces(self) -> list[Piece]:
+        return [lot for lot in self.lots if isinstance(lot, Piece)]
+
+    def await_pieces(self, pieces: Sequence[Piece]) -> None:
+        self.lots, self.undrawn = list(pieces), len(pieces)
+        self.idle, self.expected = {piece.kernel for piece in pieces}, sum(piece.expected for piece in pieces)
+
+    def note_drawn(self, piece: Piece, cases: int, too_costly: int) -> None:
+        self.undrawn -= 1
+        self.expected -= piece.expected
+        self.planned += cases
+        self.too_costly[piece.kernel] += too_costly
+        if cases:
+            self.idle.discard(piece.kernel)
+
+    def gaps(self, manifest: Manifest, selection: Selection, max_cost: int | None, *, stock: bool) -> list[Gap]:
         """What was selected, and has no case in any shard."""
         flags = flags_without(self.kinds, selection.op, selection.dtype, selection.layout)
         source = "is declared by a kernel" if stock else "is among your own"
-        source += " and within --max-cost" if self.too_costly else ""
+        source += " and within --max-cost" if self.too_costly.total() and not self.lazy else ""
         gaps = [Gap(flag, f"no selected case of it {source}") for flag in flags]
-        if stock:
-            for idle in (position for position in selection.kernels(manifest) if position not in self.kernels):
-                limit = "--max-cost" if self.too_costly[idle] else "what it declares"
-                gaps.append(Gap(f"kernel {manifest.kernels[idle].name}", f"no stock case fits {limit}"))
-        elif self.too_costly:
+        if stock and not self.undrawn:
+            for position in (position for position in selection.kernels(manifest) if position in self.idle):
+                # Another shard may have its cases.
+                cases = (case for _, case in stock_cases(manifest, selection, [position]))
+                if not (self.lazy and any(is_affordable(case, max_cost) for case in cases)):
+                    limit = "--max-cost" if self.too_costly[position] else "what it declares"
+                    gaps.append(Gap(f"kernel {manifest.kernels[position].name}", f"no stock case fits {limit}"))
+        elif not stock and self.too_costly:
             gaps.append(Gap("--max-cost", f"it left out {self.too_costly.total():,} of your own cases"))
         return gaps
-
-    def _add(self, rows: list[object]) -> None:
-        self.batches.append(zlib.compress(json.dumps(rows).encode(), 1))

@@ -3,26 +3,20 @@
 Results ride back to the controller on the items' reports, so no disk is shared.
 """
 
-import os
-import tempfile
-import threading
-import time
 from collections.abc import Generator, Iterator, Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-from acl_validate.core import strict_json
 from acl_validate.core.case import Case
 from acl_validate.core.errors import UsageError
 from acl_validate.core.result import Result
 from acl_validate.reporting.failure import describe
 from acl_validate.runner.runner import Runner
-from acl_validate.sweep.job import Job
+from acl_validate.sweep.hand import Hand, Line
 from acl_validate.sweep.plan import kernel_name, listed, unpack
-from acl_validate.sweep.streaks import Streaks
+from acl_validate.sweep.worker import end_with_parent
 
 ORDERS = "acl_validate"  # the key in xdist's workerinput
 
@@ -41,32 +35,13 @@ def conclude(result: Result, repro_args: list[str]) -> None:
 class Items:
     def __init__(self, orders: Mapping[str, Any], runner: Runner | None = None) -> None:
         """`orders` come from `Dispatcher.orders`."""
-        self.orders, self._runner = orders, runner
-        self._streaks = Streaks(list(orders["streaks"]))
-        self._files: tempfile.TemporaryDirectory[str] | None = None
+        self.orders, self.hand = orders, Hand(orders, runner)
         self._unpacked: tuple[int, list[tuple[int, Case]]] = (-1, [])
 
     def cases(self, batch: int) -> list[tuple[int, Case]]:
         if self._unpacked[0] != batch:
             self._unpacked = batch, list(unpack(self.orders["batches"][batch]))
         return self._unpacked[1]
-
-    def run(self, kernel: int, case: Case) -> Result:
-        if self._runner is None:
-            self._runner = Job(**self.orders["job"]).start()
-        if case.captures and self.orders["files"]:
-            case = replace(case, captures={n: c._replace(path=self._copy(c.path)) for n, c in case.captures.items()})
-        result = self._streaks.run(self._runner, case, kernel)
-        result.host = self.orders["host"]
-        return result
-
-    def _copy(self, path: str) -> str:
-        """Another host gets the bytes of the input files with its orders."""
-        self._files = self._files or tempfile.TemporaryDirectory()
-        copy = Path(self._files.name, f"{list(self.orders['files']).index(path)}{Path(path).suffix}")
-        if not copy.exists():
-            copy.write_bytes(self.orders["files"][path])
-        return str(copy)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_collection(self, session: pytest.Session) -> Generator[None, Any, Any]:
@@ -84,11 +59,8 @@ class Items:
         if (reporter := session.config.pluginmanager.get_plugin("terminalreporter")) is not None:
             reporter._numcollected = len(items)
 
-    def _names(self) -> Iterator[tuple[str, int, int | None]]:
+    def _names(self) -> Iterator[tuple[str, int, int]]:
         for batch, packed in enumerate(self.orders["batches"]):
-            if self.orders["batched"]:
-                yield f"batch{batch}", batch, None
-                continue
             for row, (kernel, text) in enumerate(listed(packed)):
                 op = text.partition(":")[0]
                 name = kernel_name(self.orders["kernels"], kernel, op)
@@ -105,27 +77,22 @@ class Items:
         return report
 
     def pytest_sessionfinish(self) -> None:
-        if self._runner is not None:
-            self._runner.target.close()
-        if self._files is not None:
-            self._files.cleanup()
+        self.hand.close()
 
 
 class CasesItem(pytest.Item):
-    """One case, or with no `row` a whole batch, whose failures are for the controller to tell."""
+    """One case of a batch."""
 
     owner: Items
     batch: int
-    row: int | None
-    lines: list[tuple[str, str]]
+    row: int
+    lines: list[tuple[str, ...]]
 
     def runtest(self) -> None:
-        self.lines, cases = [], self.owner.cases(self.batch)
-        for kernel, case in cases if self.row is None else [cases[self.row]]:
-            result = self.owner.run(kernel, case)
-            self.lines.append((strict_json.dumps(result.to_json()), result.status))
-        if self.row is not None:
-            conclude(result, self.owner.orders["repro_args"])
+        self.lines = []
+        (result,) = self.owner.hand.run([self.owner.cases(self.batch)[self.row]])
+        self.lines = [tuple(Line.of(result))]
+        conclude(result, self.owner.orders["repro_args"])
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         """A known failure has no use for a traceback, and pytest takes far longer over one than a case does."""
@@ -142,11 +109,4 @@ def pytest_configure(config: pytest.Config) -> None:
     if orders is not None:
         config.pluginmanager.register(Items(orders))
         if orders["host"] is None:
-            threading.Thread(target=_end_with, args=[os.getppid()], daemon=True).start()
-
-
-def _end_with(parent: int) -> None:
-    """Left to itself, a worker whose controller was killed would run on for many seconds."""
-    while os.getppid() == parent:
-        time.sleep(0.2)
-    os._exit(1)
+            end_with_parent()

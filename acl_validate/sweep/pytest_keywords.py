@@ -22,7 +22,7 @@ def add_keywords(item: pytest.Item) -> None:
 
 def _cases_of(item: pytest.Item) -> list[Case]:
     if isinstance(item, CasesItem):
-        return [] if item.row is None else [item.owner.cases(item.batch)[item.row][1]]
+        return [item.owner.cases(item.batch)[item.row][1]]
     parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
     return [value for value in parameters if isinstance(value, Case)]
 

@@ -13,9 +13,9 @@ from acl_validate.reporting.summary import Summary
 from acl_validate.reporting.table import render
 from acl_validate.sweep.pytest_items import Items
 from acl_validate.sweep.pytest_validate import settings_of
+from acl_validate.sweep.pytest_workers import Dispatcher
 from acl_validate.sweep.store import PYTEST_FLAGS
 from acl_validate.sweep.sweep import Sweep
-from acl_validate.sweep.workers import Dispatcher
 
 
 @contextlib.contextmanager
@@ -35,7 +35,7 @@ class SweepSession:
         elsewhere = {"out": cleanup.enter_context(tempfile.TemporaryDirectory())} if self._listing else {}
         with _bad_input_ends_the_session():
             self._sweep = cleanup.enter_context(Sweep(settings_of(config, **elsewhere), flags=PYTEST_FLAGS))
-        self._dispatcher = Dispatcher(self._sweep, batched=False, alone=config.args_source != config.ArgsSource.ARGS)
+        self._dispatcher = Dispatcher(self._sweep, alone=config.args_source != config.ArgsSource.ARGS)
         config.pluginmanager.register(self._dispatcher)
         if self._listing or not config.getoption("tx", None):
             config.pluginmanager.register(Items(self._dispatcher.orders(), self._sweep.runner))

@@ -16,8 +16,8 @@ from acl_validate.fixtures.fixture import defining_file
 from acl_validate.runner.runner import Runner
 from acl_validate.signatures.cases import parse_id
 from acl_validate.sweep.job import Job
-from acl_validate.sweep.plan import kernels_for
 from acl_validate.sweep.pytest_items import conclude
+from acl_validate.sweep.selection import kernels_for
 from acl_validate.sweep.settings import Settings, settings_from
 
 _MOST_PROCESSES = 4

@@ -14,7 +14,7 @@ from acl_validate.core.limits import DEFAULT_LIMITS, Limits
 from acl_validate.core.text_files import read_text
 from acl_validate.reporting.verdict import Strictness
 from acl_validate.runner.runner import DEFAULT_TIMEOUT
-from acl_validate.sweep.plan import Selection
+from acl_validate.sweep.selection import Selection
 
 # The keys of the table, with the type of one value. Those that are sequences in Settings also take a list.
 _CONFIGURABLE: dict[str, type] = {
@@ -23,7 +23,7 @@ _CONFIGURABLE: dict[str, type] = {
     ),
     **dict.fromkeys(("seed", "threads", "maxfail", "max_cost"), int),
     **dict.fromkeys(("max_elements", "max_work", "max_file_bytes", "max_depth"), int),
-    **dict.fromkeys(("negative", "no_known", "strict", "strict_known", "overwrite", "in_process"), bool),
+    **dict.fromkeys(("negative", "no_known", "strict", "strict_known", "overwrite", "in_process", "verbose"), bool),
     "inputs": str,
     "timeout": float,
     "workers": object,
@@ -60,6 +60,8 @@ class Settings:
     maxfail: int = 0
     out: str | None = None
     resume: bool = False
+    last_failed: bool = False
+    verbose: bool = False
     overwrite: bool = False
     max_elements: int = DEFAULT_LIMITS.max_elements
     max_work: int = DEFAULT_LIMITS.max_work

@@ -6,16 +6,18 @@ import itertools
 import json
 import os
 import re
+import shutil
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from acl_validate.core import strict_json
 from acl_validate.core.errors import UsageError
 from acl_validate.core.header import Header
-from acl_validate.core.keys import Keys
+from acl_validate.core.keys import StableKeys
 from acl_validate.core.result import Finding, Result
 from acl_validate.reporting.load import FINDINGS, RESULTS, read_results
 
@@ -40,7 +42,7 @@ class Store:
     def __init__(self, out: str | None, backend: str, flags: FolderFlags, *, resume: bool, overwrite: bool) -> None:
         """Claims the folder at once, but changes no results until `begin`."""
         self.folder = Path(out) if out is not None else _DEFAULT_PARENT
-        self.done = Keys()
+        self.done = StableKeys()
         self._earlier: Header | None = None
         self._made = out is None or not os.path.lexists(self.folder)
         with self._writing():
@@ -91,7 +93,7 @@ class Store:
                 raise UsageError(f"{refusal}: it was run with another {what}; use the same flags")
         if earlier.code is None:
             print("this run was stored without a digest, so a change to its code goes unseen", file=sys.stderr)
-        elif header.gaps != earlier.gaps:
+        elif not header.stock and header.gaps != earlier.gaps:
             raise UsageError(f"{refusal}: it was run with another model; use the same files")
 
     def begin(self, header: Header) -> None:
@@ -107,6 +109,27 @@ class Store:
                 os.ftruncate(self._descriptor, length)
         if self._earlier is None:
             self.write(strict_json.dumps(header.to_json()))
+
+    def amend(self, header: Header) -> None:
+        """Store what was not known at the start. The file is replaced whole, so it is never seen half changed."""
+        target = self._path.resolve()
+        if not target.is_file():
+            return
+        header = header if self._earlier is None else replace(header, started=self._earlier.started)
+        draft = target.with_name(f".{target.name}.new")
+        with self._writing():
+            descriptor = os.open(draft, os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND, 0o666)
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
+                with target.open("rb") as old, open(descriptor, "ab", closefd=False) as new:
+                    next(line for line in old if line.strip())
+                    new.write(f"{strict_json.dumps(header.to_json())}\n".encode())
+                    shutil.copyfileobj(old, new)
+                os.replace(draft, target)
+                descriptor, self._descriptor = self._descriptor, descriptor
+            finally:
+                os.close(descriptor)
+                draft.unlink(missing_ok=True)
 
     def earlier_results(self) -> Iterator[Result]:
         """Those of the run that is being resumed."""

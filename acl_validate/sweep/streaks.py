@@ -1,6 +1,7 @@
 """Giving up on a kernel that keeps crashing, since each crash costs a new process and each time-out a wait."""
 
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from acl_validate.core.case import Case
@@ -27,17 +28,26 @@ class Streaks:
                 streaks._note(manifest.position(result, result.kernel_name), result)
         return streaks
 
-    def run(self, runner: Runner, case: Case, kernel: int) -> Result:
-        if kernel == NO_KERNEL:
-            return runner.run(case, kernel)
-        if self.lengths[kernel] < _LONGEST:
-            result = runner.run(case, kernel)
-        else:
+    def run_all(self, runner: Runner, entries: Iterable[tuple[int, Case]]) -> Iterator[Result]:
+        kernels: deque[int] = deque()  # of the cases that the runner has taken, and has no result for yet
+
+        def noting() -> Iterator[tuple[int, Case]]:
+            for kernel, case in entries:
+                kernels.append(kernel)
+                yield kernel, case
+
+        def if_stopped(case: Case, kernel: int) -> Result | None:
+            if kernel == NO_KERNEL or self.lengths[kernel] < _LONGEST:
+                return None
             message = f"not run, after {_LONGEST} crashes or time-outs in a row"
             result = new_result(case, runner.target.manifest.kernels[kernel].name, "unchecked", message)
             result.cause = NOT_RUN
-        self._note(kernel, result)
-        return result
+            return result
+
+        for result in runner.run_all(noting(), if_stopped):
+            if (kernel := kernels.popleft()) != NO_KERNEL:
+                self._note(kernel, result)
+            yield result
 
     def _note(self, kernel: int, result: Result) -> None:
         if result.cause == NOT_RUN:

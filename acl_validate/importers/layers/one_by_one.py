@@ -14,7 +14,7 @@ from acl_validate.importers.layers.steps import Step
 from acl_validate.runner.runner import Runner
 from acl_validate.runner.trial import Trial
 from acl_validate.signatures.cases import make_case, row_of
-from acl_validate.sweep.plan import kernels_for
+from acl_validate.sweep.selection import kernels_for
 
 
 def judge_layers(steps: Iterable[Step], runner: Runner, blame: Blame) -> Step | None:
