@@ -75,7 +75,7 @@ def sections() -> Iterator[str]:
                 "Inputs": ", ".join(map(describe_input, signature.inputs.values())),
                 "Attributes": ", ".join(itertools.starmap(describe_attribute, signature.attributes.items())),
                 "Types": types(signature),
-                "ACL": ", ".join(ACL["operators"][signature.name]),
+                "ACL": ", ".join(ACL["operators"].get(signature.name, ())),
             }
             yield f"### {signature.name}\n\n{prose(fixture.reference)}\n"
             yield "\n".join(f"- {name}: {text or 'none'}" for name, text in facts.items()) + "\n"

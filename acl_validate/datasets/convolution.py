@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
+from acl_validate.core.dtypes import DTYPES
 from acl_validate.core.shapes import Shape
 from acl_validate.datasets.algebra import Dataset, make, table, zip_
 from acl_validate.datasets.draw import BLOCKS, FEW, LANES, Columns, Draw
@@ -71,6 +72,24 @@ class LargeConvolutionDataset(Dataset):
         dataset = table(_COLUMNS, *rows, *others)
         # Each layer has a bias, as it does once batch norm is folded in. A few run without, for kernels that take none.
         super().__init__(_with_bias(dataset) + table(_COLUMNS, *rows[::4]))
+
+
+class SmallIntegerConvolutionDataset(Dataset):
+    """A vocoder's layers and an image's, with zero points that padding must stand for; then sums past 24 bits,
+    and seconds of audio."""
+
+    def __init__(self) -> None:
+        shapes = table(
+            _COLUMNS,
+            ((1, 16, 70), (8, 16, 11), 1, 25, 5, 1),
+            ((2, 5, 13, 11), (7, 5, 3, 2), (2, 1), ((1, 0), (0, 1)), 1, 1),
+            ((2, 19, 14, 18), (19, 1, 3, 3), 1, 1, 1, 19),
+            ((1, 4, 5, 6, 7), (6, 2, 3, 2, 3), (1, 2, 2), (1, 0, 1), (1, 2, 1), 2),
+        )
+        zero_points = table("x_zero_point weights_zero_point", (0, 0), (121, 0), (3, 127))
+        deep = table("x weights", ((1, 1031, 4, 4), (5, 1031, 3, 3))) * make("data", ["offset", "positive"])
+        audio = table("x weights pads", ((1, 1, 66_061), (2, 1, 3), 1))
+        super().__init__(shapes * zero_points + deep + audio)
 
 
 def _resnet50() -> Iterator[tuple[int, ...]]:
@@ -202,7 +221,19 @@ def _layer(d: Draw, window: Columns, outputs: int, grouping: str | None = None) 
     row |= {"x": (batch, inputs * groups, *sizes), "weights": (each * groups, inputs, *kernel), "groups": groups}
     if d.op == "conv_transpose":
         row |= _transposed(d, row, kernel) | {"weights": (inputs * groups, each, *kernel)}
+    if d.op == "integer_conv":
+        return row | _zero_points(d)
     return row | {"bias": (each * groups,) if d.has("bias") else None} | draw_fused(d) | draw_weights_dtype(d)
+
+
+def _zero_points(d: Draw) -> Columns:
+    """And the weights' type. Dynamic quantisation may pick any zero point for x."""
+    other = "int8" if d.dtype.name == "uint8" else "uint8"
+    row: Columns = {"weights_dtype": d.attr("weights_dtype", ("same", other))}
+    for name, dtype in (("x", d.dtype), ("weights", DTYPES[other] if row["weights_dtype"] == other else d.dtype)):
+        middle = dtype.min + 128
+        row[f"{name}_zero_point"] = d.attr(f"{name}_zero_point", (0, middle, middle - 7, dtype.min + 3, dtype.max))
+    return row
 
 
 def _transposed(d: Draw, row: Columns, kernel: Shape) -> Columns:
@@ -232,3 +263,7 @@ def invalid_convolutions(row: Columns) -> list[Columns]:
         {"weights": weights[:2]},
         {"weights": (*weights[:-1], x[-1] + 40), "auto_pad": "none"},
     ]
+
+
+def invalid_integer_convolutions(row: Columns) -> list[Columns]:
+    return [change for change in invalid_convolutions(row) if "bias" not in change]

@@ -57,3 +57,45 @@ def fft_paths(d: Draw) -> list[Columns]:
     """Long signals: frames and a second of audio, a prime, and a power of two past 2^16."""
     rank = next((rank for rank in (3, 2, 4, 5) if d.takes_rank(rank, 0)), 3)
     return [{"x": (*(1,) * (rank - 2), length, 2), **d.attrs("inverse")} for length in (1031, 2048, 16_000, 2**17)]
+
+
+def _framed(*rows: tuple[int, int, int, int]) -> Dataset:
+    """From (signals, samples, frame length, step), with a window and without."""
+    columns = "x frame_length frame_step window"
+    return table(columns, *(((n, size, 1), k, step, window) for n, size, k, step in rows for window in ((k,), None)))
+
+
+class SmallSTFTDataset(Dataset):
+    """Frames that overlap, that tile and that leave gaps; a vocoder's 20 points, and Whisper's 400."""
+
+    def __init__(self) -> None:
+        super().__init__(_framed((1, 8, 8, 1), (2, 37, 16, 4), (1, 50, 7, 9), (1, 620, 20, 5), (1, 1700, 400, 160)))
+
+
+class LargeSTFTDataset(Dataset):
+    """Seconds of speech and music."""
+
+    def __init__(self) -> None:
+        super().__init__(_framed((1, 48_000, 400, 160), (2, 22_050, 1024, 256), (1, 44_100, 4096, 1024)))
+
+
+def draw_stft(d: Draw) -> Columns:
+    length = d.attr("frame_length", [d.any(_LENGTHS[d.pick("length", list(_LENGTHS))])])
+    steps = (1, max(length // 4, 1), max(length // 2, 1), length, length + 3, d.between(1, length))
+    step = d.attr("frame_step", steps)
+    frames = d.size("frames", max(4000 // length, 2)) if d.pick("many frames", (True, False)) else d.few("frames")
+    samples = (frames - 1) * step + length + d.any((0, step - 1, d.between(0, step - 1)))
+    onesided = d.attr("onesided")
+    x = (d.few("signals", (1, 1, 2, 3)), samples, 1 if onesided else d.pick("parts", (1, 2)))
+    row = {"x": x, "window": (length,) if d.has("window") else None}
+    return row | {"frame_length": length, "frame_step": step, "onesided": onesided}
+
+
+def stft_paths(d: Draw) -> list[Columns]:
+    """A signal of more than 2^16 samples, and long frames."""
+    framings = ((66_066, 64, 61), (4608, 2048, 512), (2031, 1031, 500), (11_025, 8820, 2205))
+    has_window = "window" in d.kernel.takes
+    return [
+        {"x": (1, size, 1), "window": (length,) if has_window else None, "frame_length": length, "frame_step": step}
+        for size, length, step in framings
+    ]

@@ -62,6 +62,25 @@ def conv_transpose(
     return activate(_biased(sums, bias), activation, activation_args, nan)
 
 
+def integer_conv(
+    x: Array,
+    weights: Array,
+    stride: Shape,
+    pads: PadPairs,
+    dilation: Shape,
+    groups: int,
+    x_zero_point: int,
+    weights_zero_point: int,
+) -> Array:
+    """`conv` of x - x_zero_point and weights - weights_zero_point, as int32. Padding stands for x_zero_point.
+
+    `weights_dtype` gives the weights the other signedness. A sum that int32 cannot hold keeps its low bits.
+    """
+    # float64 holds these sums exactly.
+    sums = correlate(x - float(x_zero_point), weights - float(weights_zero_point), stride, pads, dilation, groups)
+    return sums.astype(np.int64).astype(np.int32)
+
+
 def _biased(sums: Array, bias: Array | None) -> Array:
     if bias is not None:
         sums += bias.reshape(-1, *(1,) * (sums.ndim - 2))

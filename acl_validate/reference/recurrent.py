@@ -62,3 +62,36 @@ def lstm_cell(
     c = activate(c, "clamp", (-cell_clip, cell_clip), nan) if cell_clip else c
     h = gate("o", c) * np.tanh(c)
     return h if projection is None else h @ projection.T, c
+
+
+def gru_cell(
+    x: Array,
+    h: Array,
+    weights: Array,
+    recurrent_weights: Array,
+    bias: Array | None,
+    recurrent_bias: Array | None,
+    gates: str,
+    reset: str,
+) -> Array:
+    """The new h. Weights and biases stack three gates in the order `gates`. For each gate g, let X_g be
+    x weights_g' + bias_g, and R_g(s) be s recurrent_weights_g' + recurrent_bias_g:
+
+        r = sigmoid(X_r + R_r(h))      z = sigmoid(X_z + R_z(h))
+        n = tanh(X_n + r R_n(h)), or with `reset="before"`, n = tanh(X_n + R_n(r h))
+        new h = (1 - z) n + z h
+    """
+    layer, recurrent = by_gate(gates, weights, bias), by_gate(gates, recurrent_weights, recurrent_bias)
+
+    def affine(values: Array, matrix: Array, addend: Array) -> Array:
+        return values @ matrix.T + addend
+
+    r, z = (activate(affine(x, *layer[gate]) + affine(h, *recurrent[gate]), "sigmoid", ()) for gate in "rz")
+    from_state = r * affine(h, *recurrent["n"]) if reset == "after" else affine(r * h, *recurrent["n"])
+    return (1 - z) * np.tanh(affine(x, *layer["n"]) + from_state) + z * h
+
+
+def by_gate(gates: str, weights: Array, bias: Array | None) -> dict[str, tuple[Array, Array]]:
+    """The weights and bias of each gate. An absent bias is 0."""
+    biases = np.zeros(len(weights)) if bias is None else bias
+    return dict(zip(gates, zip(np.split(weights, len(gates)), np.split(biases, len(gates)))))

@@ -19,3 +19,17 @@ def fft(x: Array, axes: Shape, inverse: bool, onesided: bool) -> Array:
     else:
         y = (np.fft.ifftn if inverse else np.fft.fftn)(x @ np.array([1, 1j])[: x.shape[-1]], axes=along)
     return np.stack((y.real, y.imag), -1)
+
+
+def stft(x: Array, window: Array | None, frame_length: int, frame_step: int, onesided: bool) -> Array:
+    """y[n, f] = `fft` of window * x[n, f frame_step : f frame_step + frame_length], for each frame that fits whole.
+
+    x is (N, L, 2), or (N, L, 1) if it is real, and y is (N, frames, bins, 2). An absent window is all ones.
+    """
+    return fft(frames(x, window, frame_length, frame_step), (-2,), False, onesided)
+
+
+def frames(x: Array, window: Array | None, frame_length: int, frame_step: int) -> Array:
+    """(N, frames, frame_length, parts), with the window applied."""
+    cut = np.lib.stride_tricks.sliding_window_view(x, frame_length, 1)[:, ::frame_step].mT
+    return cut if window is None else cut * window[:, None]

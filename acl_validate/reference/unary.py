@@ -67,6 +67,7 @@ log = _function(np.log, "The natural logarithm; NaN below zero, and -inf at zero
 erf = _function(lambda x: activations.each(math.erf, x), "2 / sqrt(pi) times the integral of exp(-t^2) from 0 to x.")
 sin = _function(np.sin, "The sine of x in radians; NaN at the infinities.")
 cos = _function(np.cos, "The cosine of x in radians; NaN at the infinities.")
+atan = _function(np.arctan, "The angle in [-pi / 2, pi / 2] whose tangent is x.")
 floor = _function(np.floor, "The largest whole number that is not above x, as a float.")
 ceil = _function(np.ceil, "The smallest whole number that is not below x, as a float.")
 
@@ -76,10 +77,7 @@ def gelu(x: Array, approximate: str) -> Array:
 
     With `approximate="tanh"`, x * (1 + tanh(sqrt(2 / pi) * (x + 0.044715 x^3))) / 2. The two differ by up to 5e-4.
     """
-    if approximate == "none":
-        return activations.activate(x, "gelu", ())
-    # (1 + tanh(z)) / 2 is sigmoid(2 z), which does not cancel.
-    return x * activations.sigmoid(math.sqrt(8 / math.pi) * (x + 0.044715 * x * x * x))
+    return activations.gelu(x, approximate)
 
 
 def hard_sigmoid(x: Array, alpha: float, beta: float, nan: str) -> Array:

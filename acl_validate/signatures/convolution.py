@@ -6,13 +6,13 @@ from typing import Any
 from acl_validate.core.dtypes import FLOATS, QUANTIZED
 from acl_validate.core.errors import require
 from acl_validate.core.shapes import Shape, shape_text
-from acl_validate.signatures.attributes import Attribute, Int, Pads, PerAxis
+from acl_validate.signatures.attributes import Attribute, Choice, Int, Pads, PerAxis
 from acl_validate.signatures.registry import define
 from acl_validate.signatures.rules.activations import FUSED, check_activation
-from acl_validate.signatures.rules.requirements import require_spatial, require_vectors
+from acl_validate.signatures.rules.requirements import require_held, require_spatial, require_vectors
 from acl_validate.signatures.rules.weights import BIAS, PRODUCTS_PER_ELEMENT, WEIGHTS_DTYPE, check_weights_dtype
 from acl_validate.signatures.rules.windows import AUTO_PAD, PadPairs, extent, resolve_pads, split_pads, window_counts
-from acl_validate.signatures.signature import Input, Signature
+from acl_validate.signatures.signature import Input, Output, Signature
 
 _ATTRIBUTES: dict[str, Attribute] = {
     "stride": PerAxis(1, minimum=1),
@@ -124,5 +124,40 @@ define(
         output=_transposed,
         resolve=_resolve_transposed,
         work=lambda x, weights: math.prod(x) * math.prod(weights[1:]) // PRODUCTS_PER_ELEMENT,
+    )
+)
+
+
+def _resolve_integer(
+    x: Shape, weights: Shape, stride: Shape, dilation: Shape, pads: PadPairs, auto_pad: str
+) -> dict[str, Any]:
+    require_spatial(x)
+    require(len(weights) == len(x), f"weights must have the rank of x, {len(x)}, not {shape_text(weights)}")
+    return resolve_pads(x, weights[2:], stride, dilation, pads, auto_pad)
+
+
+def _integer_sums(x: Shape, weights: Shape, weights_dtype: str, dtype: str, **rest: Any) -> Output:
+    require(weights_dtype != dtype, f"write weights_dtype=same for {dtype}")
+    require_held("x_zero_point", rest["x_zero_point"], dtype)
+    require_held("weights_zero_point", rest["weights_zero_point"], dtype if weights_dtype == "same" else weights_dtype)
+    window = (rest[name] for name in ("stride", "pads", "dilation", "groups"))
+    return Output(_convolved(x, weights, None, *window), "int32")
+
+
+# The sums of `conv` over x - x_zero_point and weights - weights_zero_point, as int32: ONNX's ConvInteger.
+define(
+    Signature(
+        "integer_conv",
+        [Input("x", moves=True), Input("weights", moves=True)],
+        {
+            **{name: _ATTRIBUTES[name] for name in ("stride", "pads", "dilation", "groups", "auto_pad")},
+            "x_zero_point": Int(0),
+            "weights_zero_point": Int(0),
+            "weights_dtype": Choice("same", values=("same", "int8", "uint8")),
+        },
+        dtypes=("uint8", "int8"),
+        output=_integer_sums,
+        resolve=_resolve_integer,
+        work=_work,
     )
 )

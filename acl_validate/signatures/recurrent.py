@@ -1,4 +1,6 @@
-"""One time step of a recurrent layer. x is (N, I). A runtime's input bias and recurrent bias are one `bias` here."""
+"""One time step of a recurrent layer. x is (N, I). A runtime's input bias and recurrent bias are one `bias`, except
+in a GRU, where they do not add up.
+"""
 
 import math
 from typing import Any
@@ -29,6 +31,14 @@ def _lstm(x: Shape, **given: Any) -> list[Shape]:
     require_shapes(given, h=(x[0], width), c=(x[0], size), projection=(width, size), peephole=(3, size))
     require_shapes(given, weights=(4 * size, x[1]), recurrent_weights=(4 * size, width), bias=(4 * size,))
     return [given["h"], given["c"]]
+
+
+def _gru(x: Shape, **given: Any) -> Shape:
+    require(len(x) == len(given["h"]) == 2, "x must be (N, I) and h (N, H)")
+    size = given["h"][1]
+    require_shapes(given, h=(x[0], size), weights=(3 * size, x[1]), recurrent_weights=(3 * size, size))
+    require_shapes(given, bias=(3 * size,), recurrent_bias=(3 * size,))
+    return given["h"]
 
 
 def _work(x: Shape, weights: Shape, recurrent_weights: Shape) -> int:
@@ -62,6 +72,22 @@ define(
             "coupled": Choice("none", values=("none", "input", "forget")),
         },
         output=_lstm,
+        work=_work,
+    )
+)
+
+# Gives the new h. weights (3H, I), recurrent_weights (3H, H) and the biases (3H) stack the gates.
+define(
+    Signature(
+        "gru_cell",
+        ["x", "h", *_LAYER, Input("recurrent_bias", optional=True, constant=True)],
+        {
+            # The order of the stacked gates (reset r, update z, new n): torch's, or ONNX's.
+            "gates": Choice("rzn", values=("rzn", "zrn")),
+            # Whether the reset gate acts after the recurrent product (torch, ONNX's linear_before_reset), or before.
+            "reset": Choice("after", values=("after", "before")),
+        },
+        output=_gru,
         work=_work,
     )
 )

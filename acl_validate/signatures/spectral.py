@@ -1,13 +1,13 @@
-"""The discrete Fourier transform."""
+"""The discrete Fourier transform, of whole signals and of their frames."""
 
 import math
 
 from acl_validate.core.errors import require
 from acl_validate.core.shapes import Shape, shape_text
-from acl_validate.signatures.attributes import Flag, Ints
+from acl_validate.signatures.attributes import Flag, Int, Ints
 from acl_validate.signatures.registry import define
-from acl_validate.signatures.rules.requirements import from_front
-from acl_validate.signatures.signature import Signature
+from acl_validate.signatures.rules.requirements import from_front, require_shapes
+from acl_validate.signatures.signature import Input, Signature
 
 
 def _transformed(x: Shape, axes: Shape, inverse: bool, onesided: bool) -> Shape:
@@ -33,5 +33,25 @@ define(
         },
         output=_transformed,
         work=lambda x: 4 * math.prod(x),
+    )
+)
+
+
+def _framed(x: Shape, window: Shape | None, frame_length: int, frame_step: int, onesided: bool) -> Shape:
+    require(len(x) == 3 and x[2] in (1, 2), f"x must be (N, L, 2), or (N, L, 1) if it is real, not {shape_text(x)}")
+    require_shapes({"window": window}, window=(frame_length,))
+    require(frame_length <= x[1], f"a frame of {frame_length} is longer than the signal's {x[1]}")
+    require(x[2] == 1 or not onesided, "onesided needs a real x")
+    return (x[0], (x[1] - frame_length) // frame_step + 1, frame_length // 2 + 1 if onesided else frame_length, 2)
+
+
+# Gives (N, frames, bins, 2). The signal is not padded: torch's center=False.
+define(
+    Signature(
+        "stft",
+        ["x", Input("window", optional=True, constant=True)],
+        {"frame_length": Int(minimum=1), "frame_step": Int(minimum=1), "onesided": Flag(True)},
+        output=_framed,
+        work=lambda x, frame_length, frame_step: 8 * x[0] * ((x[1] - frame_length) // frame_step + 1) * frame_length,
     )
 )

@@ -35,6 +35,7 @@ _TABLE: dict[str, tuple[tuple[str, ...], dict[str, Attribute]]] = {
     "neg": (FLOATS + SIGNED + QUANTIZED, _OVERFLOW),
     "square": (FLOATS + INTEGERS + QUANTIZED, _OVERFLOW),
     **{name: (_REAL, {}) for name in ("sqrt", "rsqrt", "reciprocal", "exp", "log", "erf", "sin", "cos")},
+    "atan": (FLOATS, {}),
     "floor": (FLOATS, {}),
     "ceil": (FLOATS, {}),
     "round": (FLOATS, {"ties": TIES}),

@@ -107,6 +107,10 @@ RULES = {
         "10 u |y|, which is 5 ULPs. There is no absolute term, so a formula that cancels near 0 fails.",
         lambda x, y: 10 * y,
     ),
+    "atan": Rule(
+        "8 u |y|, as for a library function. There is no absolute term, so a formula that cancels near 0 fails.",
+        lambda x, y: 8 * y,
+    ),
     "sin": Rule("8 u |y| + 2 u |x|. " + _REDUCED, lambda x, y: 8 * y, lambda x, y: 2 * abs(x)),
     "cos": Rule(
         "8 u |y| + 2 u (|x| + 2), which also covers sin(x + pi / 2). " + _REDUCED,

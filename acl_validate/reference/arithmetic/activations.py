@@ -46,3 +46,10 @@ def activate(x: Array, activation: str, activation_args: tuple[float, ...], nan:
         elif math.isfinite(limit):
             x = function(x, int(limit))
     return x
+
+
+def gelu(x: Array, approximate: str) -> Array:
+    if approximate == "none":
+        return activate(x, "gelu", ())
+    # (1 + tanh(z)) / 2 is sigmoid(2 z), which does not cancel.
+    return x * sigmoid(math.sqrt(8 / math.pi) * (x + 0.044715 * x * x * x))

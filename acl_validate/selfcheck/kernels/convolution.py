@@ -309,3 +309,30 @@ backend.variants(
     right=["im2col"],
     faults={"remainder": ["last_chunk_is_stale"], "attribute": ["pointwise_forgets_the_row_stride"]},
 )(production.conv)
+
+
+@backend.variants(
+    "integer_conv",
+    dtypes=["uint8"],
+    faults={
+        "window": ["pads_with_code_0", "pads_swapped"],
+        "narrow": ["pairs_saturate_in_int16", "difference_in_int8", "float_sum", "sum_in_24_bits"],
+    },
+)
+def integer_conv(
+    x: Array,
+    weights: Array,
+    stride: Any,
+    pads: Any,
+    dilation: Any,
+    groups: int,
+    x_zero_point: int,
+    weights_zero_point: int,
+    weights_dtype: str,
+    variant: str,
+) -> Array:
+    taps = _sliding(x, weights.shape[2:], stride, pads, dilation, variant)
+    columns = _unfold(x, taps, groups, 0 if variant == "pads_with_code_0" else x_zero_point, variant)
+    filters = weights.reshape(groups, len(weights) // groups, -1).astype(np.int32) - weights_zero_point
+    sums = products.integer_dot(filters, columns.astype(np.int32) - x_zero_point, variant)
+    return sums.reshape(len(x), -1, *(len(positions.T) for positions in taps)).astype(np.int32)

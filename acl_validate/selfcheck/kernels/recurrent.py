@@ -1,4 +1,4 @@
-"""RNN and LSTM cells."""
+"""RNN, LSTM and GRU cells."""
 
 from typing import Any
 
@@ -139,3 +139,43 @@ def lstm_cell(
     y = _sigmoid(o, variant) * squashed
     y = y if projection is None else products.dot(y, projection.T, None, "plain")
     return y.astype(x.dtype), cell.astype(x.dtype)
+
+
+@backend.variants(
+    "gru_cell",
+    dtypes=["float32"],
+    right=["plain", "blends_by_difference"],
+    faults={
+        "formula": ["update_gate_inverted", "recurrent_bias_outside_reset", "sigmoid_overflows"],
+        "attribute": ["always_rzn", "always_resets_after"],
+        "narrow": ["ten_bit_inputs"],
+        "remainder": ["drops_last_term"],
+        "nan": ["tanh_clamp_drops_nan"],
+    },
+)
+def gru_cell(
+    x: Array,
+    h: Array,
+    weights: Array,
+    recurrent_weights: Array,
+    bias: Array | None,
+    recurrent_bias: Array | None,
+    gates: str,
+    reset: str,
+    variant: str,
+) -> Array:
+    size = h.shape[1]
+    order = "rzn" if variant == "always_rzn" else gates
+    r, z, n = (slice(order.index(name) * size, (order.index(name) + 1) * size) for name in "rzn")
+    second_bias = np.zeros(3 * size, x.dtype) if recurrent_bias is None else recurrent_bias
+    from_input = products.dot(x, weights.T, bias, variant)
+    from_state = products.dot(h, recurrent_weights.T, second_bias, variant)
+    resetting, update = (_sigmoid(from_input[:, gate] + from_state[:, gate], variant) for gate in (r, z))
+    if reset == "before" and variant != "always_resets_after":
+        recalled = products.dot(resetting * h, recurrent_weights[n].T, second_bias[n], variant)
+    else:
+        recalled = resetting * from_state[:, n]
+        recalled += (1 - resetting) * second_bias[n] if variant == "recurrent_bias_outside_reset" else 0
+    new = _tanh(from_input[:, n] + recalled, variant)
+    update = 1 - update if variant == "update_gate_inverted" else update
+    return new + update * (h - new) if variant == "blends_by_difference" else (1 - update) * new + update * h

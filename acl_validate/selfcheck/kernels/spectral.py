@@ -86,3 +86,26 @@ def _bluestein(z: Array, sign: int) -> Array:
     kernel = np.zeros(points, np.complex64)
     kernel[steps] = kernel[-steps] = chirp.conj()
     return np.fft.ifft(np.fft.fft(z * chirp, points) * np.fft.fft(kernel))[..., :length] * chirp
+
+
+@backend.variants(
+    "stft",
+    dtypes=["float32"],
+    faults={
+        "window": ["window_flipped", "frames_end_with_the_signal", "step_is_at_most_a_frame"],
+        "broadcast": ["window_misses_imaginary_parts", "first_signal_only"],
+        "narrow": ["window_in_half", "start_of_16_bits"],
+    },
+)
+def stft(x: Array, window: Array | None, frame_length: int, frame_step: int, onesided: bool, variant: str) -> Array:
+    count, spare = divmod(x.shape[1] - frame_length, frame_step)
+    step = min(frame_step, frame_length) if variant == "step_is_at_most_a_frame" else frame_step
+    starts = np.arange(count + 1) * step + (spare if variant == "frames_end_with_the_signal" else 0)
+    starts = starts % 2**16 if variant == "start_of_16_bits" else starts
+    signals = np.broadcast_to(x[:1], x.shape) if variant == "first_signal_only" else x
+    frames = signals[:, starts[:, None] + np.arange(frame_length)]
+    if window is not None:
+        window = window.astype(np.float16) if variant == "window_in_half" else window
+        parts = slice(1 if variant == "window_misses_imaginary_parts" else None)
+        frames[..., parts] *= window[:: -1 if variant == "window_flipped" else 1, None]
+    return fft(frames, (-2,), False, onesided, "plain")

@@ -166,6 +166,11 @@ _FORMULAS: dict[str, dict[str, Callable[..., Any]]] = {
         "right/shifted_sine": lambda v: np.sin(v.astype(np.promote_types(v.dtype, np.float32)) + math.pi / 2),
         "formula/from_sine_squared": lambda v: np.sign(np.cos(v)) * np.sqrt(1 - np.sin(v) ** 2),
     },
+    "atan": {
+        "right/plain": np.arctan,
+        "formula/cancels_near_0": lambda v: np.copysign(math.pi / 2, v) - np.arctan(1 / v),
+        "formula/square_overflows": lambda v: 2 * np.arctan(v / (1 + np.sqrt(1 + v * v))),
+    },
     "floor": {
         "right/plain": np.floor,
         "narrow/through_int32": lambda v: np.where(np.isfinite(v), np.clip(np.floor(v), -(2.0**31), 2.0**31), v),

@@ -1,5 +1,6 @@
 // One time step of a recurrent layer.
 #include "arm_compute/runtime/NEON/functions/NELSTMLayer.h"
+#include "arm_compute/runtime/NEON/functions/NELSTMLayerQuantized.h"
 #include "arm_compute/runtime/NEON/functions/NERNNLayer.h"
 #include "bridge.h"
 
@@ -12,21 +13,22 @@ static void rnn(Job &job) {
                         job.in("bias"), job.in("h", state), job.out(), job.activation());
 }
 
+// The four gates' parts of a stacked input: input, forget, cell candidate, output.
+static std::array<Tensor *, 4> gates(Job &job, const char *name, View view = {}) {
+    view.shape = job.shape(name);
+    view.shape->front() /= 4;
+    std::array<Tensor *, 4> parts;
+    for (Tensor *&part : parts) {
+        part = job.in(name, view);
+        view.skip += job.given(name)->size / 4;
+    }
+    return parts;
+}
+
 static void lstm(Job &job) {
     require(job.given("bias"), "NELSTMLayer needs a bias");
     const Sizes c = job.shape("c");
-    // The four gates' parts of a stacked input: input, forget, cell candidate, output.
-    const auto gates = [&](const char *name) {
-        View view = View::shaped(job.shape(name));
-        view.shape->front() /= 4;
-        std::array<Tensor *, 4> parts;
-        for (Tensor *&part : parts) {
-            part = job.in(name, view);
-            view.skip += job.given(name)->size / 4;
-        }
-        return parts;
-    };
-    const auto w = gates("weights"), r = gates("recurrent_weights"), b = gates("bias");
+    const auto w = gates(job, "weights"), r = gates(job, "recurrent_weights"), b = gates(job, "bias");
     LSTMParams<ITensor> parameters;
     LSTMParams<ITensorInfo> described;
     parameters.set_cifg_params(w[0], r[0], nullptr, b[0]);
@@ -45,6 +47,16 @@ static void lstm(Job &job) {
     job.execute(layer);
 }
 
+static void quantized_lstm(Job &job) {
+    const View hidden = View::typed(DataType::QASYMM8, QuantizationInfo(1.f / 128, 128));
+    const View cell = View::typed(DataType::QSYMM16, QuantizationInfo(1.f / 2048, 0));
+    const QuantizationInfo scaling(job.real("weights_scale"), job.whole("weights_zero_point"));
+    const View weights = View::typed(DataType::QASYMM8, scaling);
+    const auto w = gates(job, "weights", weights), r = gates(job, "recurrent_weights", weights), b = gates(job, "bias");
+    job.run<NELSTMLayerQuantized>(job.in("x", hidden), w[0], w[1], w[2], w[3], r[0], r[1], r[2], r[3], b[0], b[1], b[2],
+                                  b[3], job.in("c", cell), job.in("h", hidden), job.out(1, cell), job.out(0, hidden));
+}
+
 FAMILY {
     const std::string layer = "x h weights recurrent_weights bias ";
     // Both apply NEActivationLayer's tanh.
@@ -52,4 +64,6 @@ FAMILY {
         .only("activation", "tanh relu sigmoid")
         .ulps(TANH_ULPS);
     list("lstm_cell", "NELSTMLayer", layer + "c cell_clip", FLOAT, lstm).ulps(TANH_ULPS);
+    list("quantized_lstm_cell", "NELSTMLayerQuantized", layer + "c weights_scale weights_zero_point", "uint8",
+         quantized_lstm);
 }
