@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from acl_validate.core.binding import call_by_name
 from acl_validate.core.case import Case
 from acl_validate.core.dtypes import Array
 from acl_validate.core.limits import DEFAULT_LIMITS, Limits
@@ -31,8 +30,7 @@ def exact(case: Case, inputs: Mapping[str, Array]) -> list[Array]:
     """The reference's outputs, with floats left in float64."""
     fixture = find_fixture(case.op)
     with np.errstate(all="ignore"):
-        found = call_by_name(fixture.reference, fixture.arguments(*with_neutral_term(case, inputs)))
-    return [np.asarray(output) for output in (found if isinstance(found, tuple) else (found,))]
+        return fixture.evaluate(fixture.arguments(*with_neutral_term(case, inputs)))
 
 
 def rounded(case: Case, inputs: Mapping[str, Array]) -> list[Array]:
@@ -55,6 +53,10 @@ class Calls:
     def __call__(self, layer: Layer) -> list[Value]:
         self.note(layer)
         return self._outputs(layer, self.made[-1])
+
+    def one(self, op: str, attrs: Mapping[str, Any] | None = None, /, **inputs: Value | None) -> Value:
+        """The first output of a call."""
+        return self(Layer(op, inputs, attrs or {}))[0]
 
     def note(self, layer: Layer) -> None:
         """Keep the layer's case, without working it out."""

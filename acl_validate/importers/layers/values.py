@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from acl_validate.core.dtypes import Array
+from acl_validate.core.dtypes import DTYPES, Array
 from acl_validate.core.shapes import Shape
 
 
@@ -52,6 +52,19 @@ class Value:
         shape = (*self.shape[:axis], stop - start, *self.shape[axis + 1 :])
         return derived(shape, lambda data: data[(slice(None),) * axis + (slice(start, stop),)], self)
 
+    def taken(self, positions: Array, axis: int) -> "Value":
+        """Those positions on that axis."""
+        axis %= self.rank
+        shape = (*self.shape[:axis], len(positions), *self.shape[axis + 1 :])
+        return derived(shape, lambda data: data.take(positions, axis), self)
+
+    def broadcast(self, *shape: int) -> "Value":
+        return derived(shape, lambda data: np.broadcast_to(data, shape), self)
+
+    def cast(self, dtype: str) -> "Value":
+        """For values that the other type holds as they are."""
+        return replace(derived(self.shape, lambda data: data.astype(DTYPES[dtype].storage), self), dtype=dtype)
+
     def number(self, value: float) -> "Value":
         """A constant of this tensor's type, with no axes."""
         return replace(derived((), lambda data: np.asarray(value, data.dtype), self), constant=True)
@@ -61,10 +74,15 @@ class Value:
         return derived(shape, lambda data: np.zeros(shape, data.dtype), self)
 
 
+def known(data: Array, *, constant: bool = False) -> Value:
+    data = np.asarray(data)
+    return Value(data.dtype.name, data.shape, data, constant)
+
+
 def derived(shape: Shape, function: Callable[..., Array], *sources: Value) -> Value:
     """A tensor of the first source's type. Its elements are worked out only if those of all sources are known."""
-    known = all(source.data is not None for source in sources)
-    data = np.asarray(function(*(source.data for source in sources))) if known else None
+    are_known = all(source.data is not None for source in sources)
+    data = np.asarray(function(*(source.data for source in sources))) if are_known else None
     return replace(sources[0], shape=shape, data=data, constant=all(source.constant for source in sources))
 
 

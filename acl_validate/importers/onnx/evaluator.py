@@ -11,11 +11,12 @@ import onnx
 from acl_validate.core.errors import InvalidCase, UsageError
 from acl_validate.core.limits import DEFAULT_LIMITS, Limits
 from acl_validate.core.text_files import located
-from acl_validate.importers.layers.calls import Calls, Compute
-from acl_validate.importers.layers.coverage import CONSTANT, IDLE, NO_RESULT, RANDOM
+from acl_validate.importers.layers.calls import Call, Calls, Compute
+from acl_validate.importers.layers.coverage import CONSTANT, IDLE, NO_RESULT, RANDOM, Gap
 from acl_validate.importers.layers.layer import Unmapped, need
 from acl_validate.importers.layers.steps import Step
 from acl_validate.importers.layers.values import Value
+from acl_validate.importers.onnx.functions import Body, body_of
 from acl_validate.importers.onnx.inference import evaluate, infer, is_constant, is_random
 from acl_validate.importers.onnx.nodes import outputs_of, rules
 from acl_validate.importers.onnx.protos import (
@@ -58,6 +59,8 @@ class Evaluator:
         calls = Calls(self.compute, self.limits)
         try:
             need(not is_random(step.source), RANDOM)
+            if step.node_type not in rules() and (body := body_of(step.source, step.inputs, self.opsets)):
+                return self._by_its_definition(step, body)
             node = node_of(step.source, step.inputs, self.opsets)
             node.call = calls
             outputs = [*outputs_of(node), *step.outputs][: len(step.outputs)]
@@ -69,7 +72,24 @@ class Evaluator:
             raise
         except MALFORMED:
             return replace(step, reason="its inputs or attributes break ONNX's definition")
+        if node.approximation is not None:
+            return replace(step, outputs=outputs, reason=node.approximation, stand_in=True)
         return replace(step, outputs=outputs, calls=calls.made, reason=None if calls.made else IDLE)
+
+    def _by_its_definition(self, step: Step, body: Body) -> Step:
+        """ONNX defines many nodes by others. Such a node is judged by those."""
+        evaluator, calls = replace(self, opsets=body.opsets), list[Call]()
+        values = dict(zip(body.inputs, step.inputs))
+        for proto in body.nodes:
+            for position, name in enumerate(proto.input):
+                if name in body.inputs and values.get(name) is None:  # an optional input that the node leaves out
+                    proto.input[position] = ""
+            inner = evaluator.step(proto, [values.get(name) for name in proto.input])
+            need(inner.reason is None or Gap(inner.node_type, inner.reason).harmless, "no operator does this")
+            values |= zip(proto.output, inner.outputs)
+            calls += inner.calls
+        outputs = [values.get(name) for name in body.outputs[: len(step.outputs)]]
+        return replace(step, outputs=outputs, calls=calls, reason=None if calls else IDLE)
 
     def _completed(self, step: Step) -> Step:
         """With what ONNX's own code can say about the outputs that our references did not give."""
@@ -91,7 +111,7 @@ class Evaluator:
         data = {}
         for name, value in zip(proto.input, step.inputs):
             if value is not None:
-                if value.data is None:
+                if value.data is None or value.dtype not in dtype_codes():
                     return []
                 data[name] = value.data.astype(onnx.helper.tensor_dtype_to_np_dtype(dtype_codes()[value.dtype]))
         results = evaluate(proto, data, self.opsets) if schema_of(proto, self.opsets) else []

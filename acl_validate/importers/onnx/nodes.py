@@ -31,6 +31,7 @@ class Node:
     outputs: Sequence[bool] = (True,)  # which of them are asked for
     quantization: Quantization | None = None  # of the result
     call: Calls = field(default_factory=Calls)
+    approximation: str | None = None  # set by a rule whose outputs are only near the node's; it says why
     _read: set[str | int] = field(default_factory=set, init=False)
 
     def get(self, name: str, default: Any = None) -> Any:
@@ -64,6 +65,15 @@ class Node:
         found = self.setting(name, position, default)
         need(not isinstance(found, list) or len(found) == 1, f"{name} is not a single number")
         return found[0] if isinstance(found, list) else found
+
+    def require_defaults(self, **defaults: Any) -> None:
+        """For attributes that no operator has, on a node whose defaults ONNX does not know."""
+        for name, default in defaults.items():
+            need(self.get(name, default) == default, f"no operator has its attribute {name}")
+
+    def wants(self, position: int) -> bool:
+        """Whether the model names that output."""
+        return position < len(self.outputs) and self.outputs[position]
 
     def require_all_read(self) -> None:
         for name, value in self.attributes.items():

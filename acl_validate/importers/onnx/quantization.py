@@ -34,12 +34,18 @@ def quantized_input(node: Node, position: int, axis: int = 0) -> Value:
 
 
 def zero_point_at(node: Node, position: int) -> int:
+    return zero_point_of(node.optional(position))
+
+
+def zero_point_of(value: Value | None) -> int:
     """The one zero point of an integer product's operand."""
-    value = node.optional(position)
-    if value is not None and value.data is None and not value.constant and math.prod(value.shape) == 1:
+    if value is None:
+        return 0
+    if value.data is None:
+        need(not value.constant, "its zero point is in a missing file, or cannot be folded")
+        need(math.prod(value.shape) == 1, "it has a zero point for each row or column")
         # Dynamic quantisation picks it as the model runs, so any is one that the layer meets.
         return 121 if value.dtype == "uint8" else -7
-    data = node.constant(position)
-    points = {0} if data is None else set(data.ravel().tolist())
+    points = set(value.data.ravel().tolist())
     need(len(points) == 1, "it has a zero point for each row or column")
     return points.pop()

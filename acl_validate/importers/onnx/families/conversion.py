@@ -46,3 +46,8 @@ def _quantize(node: Node) -> Layer:
 def _dequantize(node: Node) -> Layer:
     attrs = _scales(node) | {"to": node.get("output_dtype") or node[1].dtype}
     return Layer("dequantize", {"x": node[0]}, attrs)
+
+
+@maps("DynamicQuantizeLinear")
+def _dynamic_quantize(node: Node) -> Layer:
+    return Layer("dynamic_quantize", {"x": node[0]})

@@ -5,20 +5,27 @@ from typing import Any
 from acl_validate.importers.layers.layer import Layer, need
 from acl_validate.importers.onnx.families.windows import window
 from acl_validate.importers.onnx.nodes import Node, maps
+from acl_validate.importers.onnx.quantization import zero_point_at
 from acl_validate.signatures.attributes import PerAxis
 from acl_validate.signatures.convolution import spread_sizes
 
 
-def _layer(op: str, node: Node, attrs: dict[str, Any]) -> Layer:
+def convolution(op: str, node: Node, attrs: dict[str, Any]) -> Layer:
     x, weights = node[0], node[1]
     need(tuple(node.get("kernel_shape", weights.shape[2:])) == weights.shape[2:], "kernel_shape is not the weights'")
-    inputs = {"x": x, "weights": weights, "bias": node.optional(2)}
+    inputs = {"x": x, "weights": weights, "bias": None if op == "integer_conv" else node.optional(2)}
     return Layer(op, inputs, attrs | {"groups": node.get("group")})
 
 
 @maps("Conv")
 def _conv(node: Node) -> Layer:
-    return _layer("conv", node, window(node))
+    return convolution("conv", node, window(node))
+
+
+@maps("ConvInteger")
+def _conv_integer(node: Node) -> Layer:
+    zero_points = {"x_zero_point": zero_point_at(node, 2), "weights_zero_point": zero_point_at(node, 3)}
+    return convolution("integer_conv", node, window(node) | zero_points)
 
 
 @maps("ConvTranspose")
@@ -33,4 +40,4 @@ def _conv_transpose(node: Node) -> Layer:
         halves = [(max(total, 0) // 2, (max(total, 0) + 1) // 2) for total in totals]
         attrs["pads"] = halves if attrs.pop("auto_pad") == "SAME_UPPER" else [pair[::-1] for pair in halves]
         attrs["output_padding"] = [more + max(-total, 0) for more, total in zip(extra, totals)]
-    return _layer("conv_transpose", node, attrs)
+    return convolution("conv_transpose", node, attrs)

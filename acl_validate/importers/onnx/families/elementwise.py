@@ -53,3 +53,18 @@ def _prelu(node: Node) -> Layer:
 @maps("Where")
 def _where(node: Node) -> Layer:
     return Layer("select", {"condition": node[0], "x": node[1], "y": node[2]})
+
+
+@maps("Mod")
+def _mod(node: Node) -> Layer:
+    return Layer("mod", {"x": node[0], "y": node[1]}, {"sign": "dividend" if node.get("fmod") else "divisor"})
+
+
+@maps("SwiGLU")
+def _swiglu(node: Node) -> Layer:
+    return Layer("swiglu", {"gate": node[0], "up": node[1]}, {"alpha": node.get("alpha")})
+
+
+@maps("GeGLU")
+def _geglu(node: Node) -> Layer:
+    return Layer("geglu", {"gate": node[0], "up": node[1]}, {"approximate": node.get("approximate")})

@@ -33,3 +33,8 @@ def _scatter(node: Node) -> Layer | list[Value]:
 def _top_k(node: Node) -> Layer:
     attrs = {"k": node.number("k", 1), "axis": node.get("axis")}
     return Layer("top_k", {"x": node[0]}, attrs | {"largest": node.get("largest"), "ordered": node.get("sorted")})
+
+
+@maps("Trilu", "com.microsoft.Trilu")
+def _trilu(node: Node) -> Layer:
+    return Layer("trilu", {"x": node[0]}, {"upper": bool(node.get("upper", 1)), "diagonal": node.number("k", 1, 0)})

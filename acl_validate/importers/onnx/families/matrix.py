@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from acl_validate.importers.layers.contractions import contracted
 from acl_validate.importers.layers.layer import Layer, need
-from acl_validate.importers.layers.values import derived
+from acl_validate.importers.layers.values import Value, derived, joined
 from acl_validate.importers.onnx.nodes import Node, maps
-from acl_validate.importers.onnx.quantization import zero_point_at
+from acl_validate.importers.onnx.quantization import zero_point_of
 
 
 @maps("MatMul")
@@ -17,7 +18,7 @@ def _matmul(node: Node) -> Layer:
 
 
 @maps("Gemm")
-def _gemm(node: Node) -> Layer:
+def gemm(node: Node) -> Layer:
     a, b, c = node[0], node[1], node.optional(2)
     node.get("broadcast")  # before opset 7; the shapes say the same
     attrs = {"alpha": node.get("alpha", 1), "beta": node.get("beta", 1)}
@@ -40,6 +41,24 @@ def _gemm(node: Node) -> Layer:
 
 
 @maps("MatMulInteger")
-def _matmul_integer(node: Node) -> Layer:
-    attrs = {"a_zero_point": zero_point_at(node, 2), "b_zero_point": zero_point_at(node, 3)}
-    return Layer("integer_gemm", {"a": node[0], "b": node[1]}, attrs)
+def _matmul_integer(node: Node) -> list[Value]:
+    return [integer_product(node, node[0], node[1], node.optional(2), node.optional(3))]
+
+
+def integer_product(node: Node, a: Value, b: Value, a_zero_point: Value | None, b_zero_point: Value | None) -> Value:
+    """Where the columns of b have zero points of their own, each value has a call on the columns that share it."""
+
+    def product(columns: Value, zero_point: int) -> Value:
+        attrs = {"a_zero_point": zero_point_of(a_zero_point), "b_zero_point": zero_point}
+        return node.call.one("integer_gemm", attrs, a=a, b=columns)
+
+    points = None if b_zero_point is None else b_zero_point.data
+    if points is None or points.shape != b.shape[-1:] or points.min() == points.max():
+        return product(b, zero_point_of(b_zero_point))
+    parts = [product(b.taken(np.flatnonzero(points == point), -1), int(point)) for point in np.unique(points)]
+    return joined(parts, -1).taken(np.argsort(np.argsort(points, kind="stable")), -1)
+
+
+@maps("Einsum")
+def _einsum(node: Node) -> list[Value]:
+    return [contracted(node.call, node.get("equation"), [node[position] for position in range(len(node.inputs))])]

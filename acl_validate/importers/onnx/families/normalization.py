@@ -7,16 +7,16 @@ from acl_validate.importers.layers.values import derived
 from acl_validate.importers.onnx.nodes import Node, maps
 
 
-@maps("Softmax", "LogSoftmax")
+@maps("Softmax", "LogSoftmax", "Hardmax")
 def _softmax(node: Node) -> Layer:
     x, axis = node[0], node.get("axis")
     if node.opset < 13 and axis % x.rank != x.rank - 1:  # it then covers every axis from `axis` on
         x, axis = x.reshaped(math.prod(x.shape[:axis]), math.prod(x.shape[axis:])), -1
-    op = "softmax" if node.op_type == "Softmax" else "log_softmax"
+    op = "log_softmax" if node.op_type == "LogSoftmax" else node.op_type.lower()
     return Layer(op, {"x": x}, {"axis": -1 if axis == x.rank - 1 else axis}, then=lambda y: y.reshaped(*node[0].shape))
 
 
-@maps("LayerNormalization", "RMSNormalization")
+@maps("LayerNormalization", "RMSNormalization", "SimplifiedLayerNormalization")
 def _layer_norm(node: Node) -> Layer:
     op = "layer_norm" if node.op_type == "LayerNormalization" else "rms_norm"
     inputs = {"x": node[0], "scale": node[1], "bias": node.optional(2)}

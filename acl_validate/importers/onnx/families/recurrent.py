@@ -91,6 +91,20 @@ def _rnn(node: Node) -> list[Value]:
     return unrolled(node, Cell("rnn_cell", ["h"], attrs, lambda direction: _weights(node, direction)))
 
 
+@maps("GRU")
+def _gru(node: Node) -> list[Value]:
+    usual = ["Sigmoid", "Tanh"]
+    need(node.get("activations", usual) in (usual, usual * 2), "gru_cell does not have its activations")
+
+    def weights(direction: int) -> dict[str, Value | None]:
+        both = node.optional(3)
+        halves = both and both.at(direction).reshaped(2, both.shape[1] // 2)
+        return _weights(node, direction) | {"bias": halves and halves.at(0), "recurrent_bias": halves and halves.at(1)}
+
+    attrs = {"gates": "zrn", "reset": "after" if node.get("linear_before_reset") else "before"}
+    return unrolled(node, Cell("gru_cell", ["h"], attrs, weights))
+
+
 def lstm_cell(node: Node, weights: Callable[[int], dict[str, Value | None]]) -> Cell:
     usual = ["Sigmoid", "Tanh", "Tanh"]
     need(node.get("activations", usual) in (usual, usual * 2), "lstm_cell does not have its activations")
@@ -108,3 +122,19 @@ def lstm_cell(node: Node, weights: Callable[[int], dict[str, Value | None]]) -> 
 @maps("LSTM")
 def _lstm(node: Node) -> list[Value]:
     return unrolled(node, lstm_cell(node, lambda direction: _weights(node, direction)))
+
+
+@maps("com.microsoft.DynamicQuantizeLSTM")
+def _quantized_lstm(node: Node) -> list[Value]:
+    """A float LSTM on the same weights gives values to go on with."""
+
+    def real(direction: int, codes: Value, scale: Value, zero_point: Value) -> Value:
+        sources = (value.at(direction) for value in (scale, codes, zero_point))
+        return derived(codes.shape[:0:-1], lambda s, q, z: ((q.astype(s.dtype) - z) * s).T, *sources)
+
+    def weights(direction: int) -> dict[str, Value | None]:
+        first, second = real(direction, node[1], node[8], node[9]), real(direction, node[2], node[10], node[11])
+        return {"weights": first, "recurrent_weights": second, "bias": summed_bias(node, direction)}
+
+    node.approximation = "no operator quantises an LSTM's state at each step"
+    return unrolled(node, lstm_cell(node, weights))

@@ -20,3 +20,9 @@ def _arg(node: Node) -> Layer:
     ties = "last" if node.get("select_last_index") else "first"
     attrs = {"axis": node.get("axis"), "keepdims": bool(node.get("keepdims")), "ties": ties}
     return Layer(node.op_type.lower(), {"x": node[0]}, attrs)
+
+
+@maps("CumSum")
+def _cumsum(node: Node) -> Layer:
+    flags = {name: bool(node.get(name)) for name in ("exclusive", "reverse")}
+    return Layer("cumsum", {"x": node[0]}, {"axis": node.number("axis", 1), **flags})

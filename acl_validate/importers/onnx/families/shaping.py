@@ -6,10 +6,10 @@ import numpy as np
 
 from acl_validate.importers.layers.coverage import RANDOM
 from acl_validate.importers.layers.layer import Layer, need
+from acl_validate.importers.layers.moves import concatenation, expansion
 from acl_validate.importers.layers.values import Value
 from acl_validate.importers.onnx.families.windows import pairs
 from acl_validate.importers.onnx.nodes import Node, maps
-from acl_validate.signatures.shaping import PARTS
 
 
 @maps("Identity")
@@ -51,12 +51,8 @@ def _transpose(node: Node) -> Layer:
 
 @maps("Concat")
 def _concat(node: Node) -> Layer | list[Value]:
-    attrs = {"axis": node.get("axis", 1)}
-    parts = [node[position] for position in range(len(node.inputs)) if 0 not in node[position].shape]
-    need(parts, "a tensor is empty")
-    while len(parts) > len(PARTS):
-        parts[: len(PARTS)] = node.call(Layer("concat", dict(zip(PARTS, parts)), attrs))
-    return parts if len(parts) == 1 else Layer("concat", dict(zip(PARTS, parts)), attrs)
+    found = concatenation(node.call, [node[position] for position in range(len(node.inputs))], node.get("axis", 1))
+    return [found] if isinstance(found, Value) else found
 
 
 @maps("Split")
@@ -90,9 +86,7 @@ def _tile(node: Node) -> Layer:
 
 @maps("Expand")
 def _expand(node: Node) -> Layer:
-    shape = np.broadcast_shapes(node[0].shape, tuple(node.setting("shape", 1)))
-    x = node[0].reshaped(*(1,) * (len(shape) - node[0].rank), *node[0].shape)
-    return Layer("tile", {"x": x}, {"repeats": [full // max(size, 1) for full, size in zip(shape, x.shape)]})
+    return expansion(node[0], node.setting("shape", 1))
 
 
 @maps("Pad")

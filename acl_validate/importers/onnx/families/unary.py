@@ -1,12 +1,13 @@
 """Functions of one tensor, element by element."""
 
-from acl_validate.importers.layers.layer import Layer
+from acl_validate.importers.layers.layer import Layer, need
 from acl_validate.importers.onnx.nodes import Node, maps
 
-_SAME_NAME = "Abs Ceil Cos Erf Exp Floor Log Neg Reciprocal Relu Round Sigmoid Sign Sin Softplus Sqrt Tanh"
+_SAME_NAME = "Abs Atan Ceil Cos Erf Exp Floor Log Neg Reciprocal Relu Round Sigmoid Sign Sin Softplus Sqrt Tanh"
 # The operator, and for each of its attributes the node's.
 _UNARY: dict[str, tuple[str, dict[str, str]]] = {
     **{name: (name.lower(), {}) for name in _SAME_NAME.split()},
+    "IsNaN": ("is_nan", {}),
     "Not": ("logical_not", {}),
     "BitwiseNot": ("bitwise_not", {}),
     "HardSwish": ("hard_swish", {}),
@@ -23,6 +24,13 @@ _UNARY: dict[str, tuple[str, dict[str, str]]] = {
 def _unary(node: Node) -> Layer:
     op, names = _UNARY[node.op_type]
     return Layer(op, {"x": node[0]}, {ours: node.get(theirs) for ours, theirs in names.items()})
+
+
+@maps("IsInf")
+def _is_inf(node: Node) -> Layer:
+    signs = [sign for sign in ("positive", "negative") if node.get(f"detect_{sign}")]
+    need(signs, "it detects neither infinity")
+    return Layer("is_inf", {"x": node[0]}, {"sign": "any" if len(signs) == 2 else signs[0]})
 
 
 @maps("Clip")
