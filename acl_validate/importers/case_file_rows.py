@@ -23,7 +23,7 @@ from acl_validate.signatures.cases import ColumnError, make_case
 from acl_validate.signatures.cases.descriptions import case_from_description
 from acl_validate.signatures.cases.limits import check_limits
 from acl_validate.signatures.registry import find_signature, operators
-from acl_validate.signatures.signature import COMMON_COLUMNS, Signature
+from acl_validate.signatures.signature import COMMON_COLUMNS, ArrayShape, Signature
 
 _BLANKS = frozenset(("", "-", "n/a", "na", "null"))
 _FILE = re.compile(r"(.+?\.np[yz])(?:\s*:\s*(.+))?", re.I | re.S)
@@ -95,8 +95,8 @@ class RowReader:
                     stored = inspect_capture(path, match[2] or "", name)
                 except UsageError as error:
                     raise ColumnError(signature.name, name, error) from None
-                values[name], files[name] = stored.shape, (path, stored.member)
-                if position == 0 and stored.dtype.name in DTYPES:
+                values[name], files[name] = ArrayShape(stored.shape), (path, stored.member)
+                if position == 0 and stored.dtype.name in DTYPES and signature.inputs[name].dtype is None:
                     values.setdefault("dtype", stored.dtype.name)
         return files
 

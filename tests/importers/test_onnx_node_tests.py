@@ -22,6 +22,12 @@ from acl_validate.signatures.cases import make_case, row_of
 
 PAGE = Path(__file__).parents[2] / "docs" / "onnx-tests.md"
 COPIES = ("Identity", "Dropout")  # no reference is involved
+# Some of the nodes that have no rule, and that ONNX defines by other nodes.
+DEFINED = (
+    *("Mish", "Selu", "Shrink", "Softsign", "ThresholdedRelu", "ReduceL1", "ReduceL2", "ReduceLogSum"),
+    *("CenterCropPad", "HannWindow", "NegativeLogLikelihoodLoss"),
+)
+NODE_TYPES = sorted({name for name in (*rules(), *DEFINED) if "." not in name} - set(COPIES))
 COUNTS = "## Counts\n"
 # Tests that map, but whose expected values follow another definition than the mapping's, and what they need instead.
 CHANGED = {"test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True": {"divisor": "kernel"}}
@@ -29,7 +35,7 @@ CHANGED = {"test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode
 
 @functools.cache
 def node_tests():
-    """The single-node tests of each mapped node type."""
+    """The single-node tests of each mapped node type, those on sequences aside."""
     from onnx.backend.test.case.node import collect_testcases
 
     with warnings.catch_warnings():
@@ -37,8 +43,9 @@ def node_tests():
         every = collect_testcases(None)
     found = defaultdict(list)
     for test in every:
-        nodes = test.model.graph.node
-        if len(nodes) == 1 and nodes[0].op_type in rules() and nodes[0].op_type not in COPIES:
+        graph, nodes = test.model.graph, test.model.graph.node
+        on_tensors = all(item.type.HasField("tensor_type") for item in (*graph.input, *graph.output))
+        if len(nodes) == 1 and on_tensors and nodes[0].op_type in NODE_TYPES:
             found[nodes[0].op_type].append(test)
     return found
 
@@ -95,7 +102,7 @@ def outcomes(op_type):
     return taken, left_out
 
 
-@pytest.mark.parametrize("op_type", sorted(name for name in rules() if "." not in name and name not in COPIES))
+@pytest.mark.parametrize("op_type", NODE_TYPES)
 def test_the_references_give_onnx_s_expected_values(op_type):
     if not node_tests()[op_type]:
         pytest.skip("this version of onnx has no test of it")

@@ -11,7 +11,7 @@ from acl_validate.importers.layers.values import Quantization, Value
 from acl_validate.signatures.cases import make_case
 from acl_validate.signatures.cases.modifiers import has_no_output
 from acl_validate.signatures.registry import find_signature
-from acl_validate.signatures.signature import Signature
+from acl_validate.signatures.signature import ArrayShape, Signature
 
 
 class Unmapped(Exception):
@@ -63,7 +63,7 @@ def _row(signature: Signature, inputs: Mapping[str, Value], attrs: Mapping[str, 
     need(dtype in signature.dtypes, f"{op} does not take {dtype}")
     row = {**attrs, "dtype": dtype}
     for name, value in inputs.items():
-        row[name] = value.shape
+        row[name] = ArrayShape(value.shape)
         if signature.input_dtype(name, dtype, signature.defaults(0) | row) != types[name]:
             choices = getattr(signature.attributes.get(f"{name}_dtype"), "values", ())
             row[f"{name}_dtype"] = choice = "same" if types[name] == dtype and "same" in choices else types[name]

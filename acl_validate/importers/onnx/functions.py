@@ -19,7 +19,7 @@ class Body(NamedTuple):
 def body_of(proto: Any, inputs: Sequence[Value | None], opsets: Mapping[str, int]) -> Body | None:
     """With this node's attributes filled in. None if ONNX gives none, or one with control flow."""
     schema = schema_of(proto, opsets)
-    function = None if schema is None else _function(schema, proto, inputs)
+    function = None if schema is None else _function(schema, proto, inputs, opsets.get("", 1))
     if function is None or not function.node or any(map(subgraphs_of, function.node)):
         return None
     given = {name: item.default_value for name, item in schema.attributes.items() if item.default_value.type}
@@ -33,21 +33,22 @@ def body_of(proto: Any, inputs: Sequence[Value | None], opsets: Mapping[str, int
     return Body(function.input, function.node, function.output, {**opsets, **opsets_of(function)})
 
 
-def _function(schema: Any, proto: Any, inputs: Sequence[Value | None]) -> Any:
-    if schema.has_function:
-        return schema.function_body
-    if not schema.has_context_dependent_function:
+def _function(schema: Any, proto: Any, inputs: Sequence[Value | None], opset: int) -> Any:
+    """The newest definition that the model's operator set has, or else the oldest."""
+    versions = schema.function_opset_versions or schema.context_dependent_function_opset_versions
+    if not versions:
         return None
+    version = max((version for version in versions if version <= opset), default=min(versions))
+    if schema.has_function:
+        return onnx.FunctionProto.FromString(schema.get_function_with_opset_version(version))
     types = [
         onnx.helper.make_tensor_type_proto(dtype_codes()[value.dtype], value.shape) if value else onnx.TypeProto()
         for value in inputs
     ]
-    version = max(schema.context_dependent_function_opset_versions)
-    serialized = (item.SerializeToString() for item in types)
+    messages = proto.SerializeToString(), [item.SerializeToString() for item in types]
     try:
-        found = schema.get_context_dependent_function_with_opset_version(
-            version, proto.SerializeToString(), list(serialized)
+        return onnx.FunctionProto.FromString(
+            schema.get_context_dependent_function_with_opset_version(version, *messages)
         )
     except Exception:  # onnx raises many kinds for a node that breaks its rules
         return None
-    return onnx.FunctionProto.FromString(found)

@@ -1,12 +1,13 @@
 """ONNX's integer tensors with a scale and a zero point, as our quantised types."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from acl_validate.importers.layers.layer import Unmapped, need
-from acl_validate.importers.layers.values import Quantization, Value
+from acl_validate.importers.layers.values import Quantization, Value, joined
 from acl_validate.importers.onnx.nodes import Node
 
 _TYPES = {"uint8": "qasymm8", "int8": "qasymm8_signed", "uint16": "qasymm16", "int16": "qsymm16"}
@@ -33,8 +34,15 @@ def quantized_input(node: Node, position: int, axis: int = 0) -> Value:
     return replace(value, quantization=quantization_at(node, position + 1, value.dtype, axis))
 
 
-def zero_point_at(node: Node, position: int) -> int:
-    return zero_point_of(node.optional(position))
+def by_zero_point(
+    sums: Callable[[Value, int], Value], weights: Value, zero_point: Value | None, axis: int, result_axis: int
+) -> Value:
+    """`sums(weights, zero point)`. Where each channel has its own, the channels that share one are summed together."""
+    points = None if zero_point is None else zero_point.data
+    if points is None or points.shape != (weights.shape[axis],) or points.min() == points.max():
+        return sums(weights, zero_point_of(zero_point))
+    parts = [sums(weights.taken(np.flatnonzero(points == point), axis), int(point)) for point in np.unique(points)]
+    return joined(parts, result_axis).taken(np.argsort(np.argsort(points, kind="stable")), result_axis)
 
 
 def zero_point_of(value: Value | None) -> int:

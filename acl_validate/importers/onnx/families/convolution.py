@@ -3,9 +3,10 @@
 from typing import Any
 
 from acl_validate.importers.layers.layer import Layer, need
+from acl_validate.importers.layers.values import Value
 from acl_validate.importers.onnx.families.windows import window
 from acl_validate.importers.onnx.nodes import Node, maps
-from acl_validate.importers.onnx.quantization import zero_point_at
+from acl_validate.importers.onnx.quantization import by_zero_point, zero_point_of
 from acl_validate.signatures.attributes import PerAxis
 from acl_validate.signatures.convolution import spread_sizes
 
@@ -23,9 +24,14 @@ def _conv(node: Node) -> Layer:
 
 
 @maps("ConvInteger")
-def _conv_integer(node: Node) -> Layer:
-    zero_points = {"x_zero_point": zero_point_at(node, 2), "weights_zero_point": zero_point_at(node, 3)}
-    return convolution("integer_conv", node, window(node) | zero_points)
+def _conv_integer(node: Node) -> list[Value]:
+    layer = convolution("integer_conv", node, window(node) | {"x_zero_point": zero_point_of(node.optional(2))})
+
+    def sums(filters: Value, zero_point: int) -> Value:
+        need(filters.shape == node[1].shape or node.get("group") == 1, "it has groups, and several zero points")
+        return node.call.one(layer.op, {**layer.attrs, "weights_zero_point": zero_point}, x=node[0], weights=filters)
+
+    return [by_zero_point(sums, node[1], node.optional(3), axis=0, result_axis=1)]
 
 
 @maps("ConvTranspose")

@@ -7,9 +7,9 @@ import numpy as np
 
 from acl_validate.importers.layers.contractions import contracted
 from acl_validate.importers.layers.layer import Layer, need
-from acl_validate.importers.layers.values import Value, derived, joined
+from acl_validate.importers.layers.values import Value, derived
 from acl_validate.importers.onnx.nodes import Node, maps
-from acl_validate.importers.onnx.quantization import zero_point_of
+from acl_validate.importers.onnx.quantization import by_zero_point, zero_point_of
 
 
 @maps("MatMul")
@@ -46,17 +46,11 @@ def _matmul_integer(node: Node) -> list[Value]:
 
 
 def integer_product(node: Node, a: Value, b: Value, a_zero_point: Value | None, b_zero_point: Value | None) -> Value:
-    """Where the columns of b have zero points of their own, each value has a call on the columns that share it."""
-
     def product(columns: Value, zero_point: int) -> Value:
         attrs = {"a_zero_point": zero_point_of(a_zero_point), "b_zero_point": zero_point}
         return node.call.one("integer_gemm", attrs, a=a, b=columns)
 
-    points = None if b_zero_point is None else b_zero_point.data
-    if points is None or points.shape != b.shape[-1:] or points.min() == points.max():
-        return product(b, zero_point_of(b_zero_point))
-    parts = [product(b.taken(np.flatnonzero(points == point), -1), int(point)) for point in np.unique(points)]
-    return joined(parts, -1).taken(np.argsort(np.argsort(points, kind="stable")), -1)
+    return by_zero_point(product, b, b_zero_point, axis=-1, result_axis=-1)
 
 
 @maps("Einsum")
