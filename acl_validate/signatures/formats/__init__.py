@@ -107,9 +107,11 @@ def _stream(numbers: Numbers, bits: int = 8) -> Field:
 
 _SMALL_FLOATS = {
     "mxfp4": Format(17, Field(E2M1, [_nibbles(1)]), scale=_stream(E8M0), rule="power"),
-    "nvfp4": Format(36, Field(E2M1, [runs(4, 32, 4, run=8)]), scale=Field(UNSIGNED_E4M3, [runs(0, 4, 8)])),
+    "nvfp4": Format(
+        36, Field(E2M1, [runs(4, 32, 4, run=8)]), scale=Field(UNSIGNED_E4M3, [runs(0, 4, 8)]), encoder="free_scale"
+    ),
     "mxfp4_split": Format(1, _stream(E2M1, 4), scale=_stream(E8M0), split_block=32, rule="power"),
-    "nvfp4_split": Format(1, _stream(E2M1, 4), scale=_stream(UNSIGNED_E4M3), split_block=16),
+    "nvfp4_split": Format(1, _stream(E2M1, 4), scale=_stream(UNSIGNED_E4M3), split_block=16, encoder="free_scale"),
     "mxfp8": Format(1, _stream(E4M3), scale=_stream(E8M0), split_block=32, rule="power"),
 }
 
