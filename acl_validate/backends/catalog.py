@@ -5,8 +5,8 @@ A bundled backend is a subpackage with:
 - `adapter.py`: `make(options)`, which gives a new `Backend` for the words of `name:word,word`; or, where
   `__init__.py` sets `NATIVE`, `command(options)`, which gives the runner's command line;
 - its known failures in `known/*.toml`. Those in `known/options/WORD.toml` or `WORD.TOPIC.toml` hold only with that
-  word. There, `default.toml` holds without the word `plain`, and `TARGET`'s file unless a word names a device, which is any word
-  that is not in `OPTIONS`.
+  word. There, `default.toml` holds without the word `plain`, and `TARGET`'s file unless a word names a device,
+  which is any word that is not in `OPTIONS`.
 """
 
 import importlib
