@@ -8,6 +8,7 @@ _ENOUGH_DRAWN = 200  # for that share to mean something
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--op", action="append", default=[], metavar="GLOB", help="only these operators")
+    parser.add_argument("--fused", action="append", default=[], metavar="GLOB", help="only these fused functions")
     parser.add_argument("--kind", action="append", default=[], help="only this kind of fault, or `right`")
     parser.add_argument("--mode", default="precommit", help="of the right kernels' suite: precommit or nightly")
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="the first seed; it also draws faults")
@@ -22,14 +23,12 @@ def main(args: argparse.Namespace) -> int:
     from tabulate import tabulate
 
     from acl_validate.core.errors import UsageError, unknown
-    from acl_validate.selfcheck import generic
-    from acl_validate.selfcheck.check import check_all, kernels_of
+    from acl_validate.selfcheck import fused_check, generic
+    from acl_validate.selfcheck.check import check_all, jobs_for, kernels_of
     from acl_validate.selfcheck.kernels import KINDS, RIGHT
-    from acl_validate.signatures.registry import family_of
-    from acl_validate.sweep.selection import Selection
     from acl_validate.sweep.settings import Settings
 
-    kinds = (RIGHT, *KINDS, *generic.KINDS)
+    kinds = (RIGHT, *KINDS, *generic.KINDS, fused_check.KIND)
     for kind in set(args.kind) - set(kinds):
         raise UsageError(unknown("kind", kind, kinds))
     if args.seeds < 1:
@@ -37,19 +36,20 @@ def main(args: argparse.Namespace) -> int:
     verdicts = ("caught", "missed", "right", "false alarm")
     families: dict[str | None, collections.Counter[str]] = collections.defaultdict(collections.Counter)
     drawn: collections.Counter[str] = collections.Counter()
-    ops = [op for op in Selection(args.mode, args.op).operators() if family_of(op)]
-    seeds = range(args.seed, args.seed + args.seeds)
-    for op, entries in zip(
-        ops, check_all(ops, args.mode, seeds, args.kind, Settings(workers=args.workers).worker_count)
-    ):
+    jobs, seeds = jobs_for(args.op, args.fused, args.mode, args.seed), range(args.seed, args.seed + args.seeds)
+    workers = Settings(workers=args.workers).worker_count
+    for job, entries in zip(jobs, check_all(jobs, args.mode, seeds, args.kind, workers)):
         for entry in entries:
-            (drawn if entry.drawn else families[family_of(op)])[entry.verdict] += 1
+            (drawn if entry.drawn else families[job.family])[entry.verdict] += 1
             if args.verbose or entry.verdict in ("missed", "false alarm"):
-                print(f"{entry.verdict.upper():11} {op} {entry.name}, after {entry.cases} cases", flush=True)
+                print(f"{entry.verdict.upper():11} {job.name} {entry.name}, after {entry.cases} cases", flush=True)
             if entry.failure is not None and entry.verdict != "caught":
                 print(f"    {entry.failure.status}: {entry.failure.message}", *entry.failure.notes or (), sep="\n    ")
-                where = f"--backend {kernels_of(op)} --kernel '{entry.name}' --seed {entry.seed}"
-                print(f"    acl-validate repro {entry.failure.id} {where}", flush=True)
+                if job.dtype is None:
+                    where = f"--backend {kernels_of(job.name)} --kernel '{entry.name}' --seed {entry.seed}"
+                    print(f"    acl-validate repro {entry.failure.id} {where}", flush=True)
+                else:
+                    print(f"    {entry.failure.id} under seed {entry.seed}", flush=True)
     total = sum(families.values(), collections.Counter[str]())
     rows = [(family, *(counts[verdict] for verdict in verdicts)) for family, counts in families.items()]
     print(tabulate(rows, ("family", *verdicts)))

@@ -1,56 +1,54 @@
 """Running the suite on the seeded kernels."""
 
+import fnmatch
 import functools
 import importlib
 import multiprocessing
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from acl_validate.core.result import Result
+from acl_validate.core.errors import UsageError, unknown
 from acl_validate.core.threads import one_thread
 from acl_validate.fixtures.suite import suite, unrestricted
 from acl_validate.runner.runner import Runner, new_result
 from acl_validate.runner.targets import open_target
 from acl_validate.runner.trial import Trial
-from acl_validate.selfcheck import generic
+from acl_validate.selfcheck import fused_check, generic
+from acl_validate.selfcheck.entry import Entry
+from acl_validate.selfcheck.fused import FUSED
+from acl_validate.selfcheck.fused.function import DTYPE_NAMES
 from acl_validate.selfcheck.kernels import RIGHT, Seeded
 from acl_validate.signatures.kernels.declaration import Declaration
 from acl_validate.signatures.registry import family_of, find_signature
+from acl_validate.sweep.selection import Selection
 from acl_validate.tolerance.precision import precision_of
 
 _TIMEOUT = 5.0
 
 
-@dataclass
-class Entry:
-    """How one seeded kernel fared."""
+class Job(NamedTuple):
+    """A built-in operator, or a fused function in one dtype."""
 
-    op: str
     name: str
-    cases: int = 0  # how many it ran
-    failure: Result | None = None  # the case that caught it, or the first false alarm
-    seed: int = 0
+    dtype: str | None = None
 
     @property
-    def drawn(self) -> bool:
-        """Whether its fault was drawn at random, so that the suite is held to a share of such and not to all."""
-        return self.kind in generic.DRAWN
+    def family(self) -> str | None:
+        return family_of(self.name) if self.dtype is None else fused_check.KIND
 
-    @property
-    def kind(self) -> str:
-        return self.name.partition("/")[0]
 
-    @property
-    def verdict(self) -> str:
-        if self.kind == RIGHT:
-            return "false alarm" if self.failure is not None or not self.cases else "right"
-        # A faulty kernel that raises is broken, not subtly wrong, unless an access out of bounds is its fault.
-        counts = self.failure is not None and (
-            self.failure.status == "fail" or (self.kind == "bounds" and self.failure.failed)
-        )
-        return "caught" if counts else "missed"
+def jobs_for(ops: Sequence[str], fused: Sequence[str], mode: str, seed: int) -> list[Job]:
+    """For those globs. Without any: every operator, and each fused function in one dtype, which the seed picks."""
+    jobs = [Job(op) for op in Selection(mode, ops).operators() if family_of(op)] if ops or not fused else []
+    if not ops and not fused:
+        return jobs + [Job(name, DTYPE_NAMES[(seed + at) % len(DTYPE_NAMES)]) for at, name in enumerate(FUSED)]
+    for glob in fused:
+        if not fnmatch.filter(FUSED, glob):
+            raise UsageError(unknown("fused function", glob, FUSED))
+    names = [name for name in FUSED if any(fnmatch.fnmatchcase(name, glob) for glob in fused)]
+    return jobs + [Job(name, dtype) for name in names for dtype in DTYPE_NAMES]
 
 
 def kernels_of(op: str) -> str:
@@ -59,19 +57,21 @@ def kernels_of(op: str) -> str:
 
 
 def check_all(
-    ops: Sequence[str], mode: str, seeds: Sequence[int], kinds: Sequence[str], workers: int
+    jobs: Sequence[Job], mode: str, seeds: Sequence[int], kinds: Sequence[str], workers: int
 ) -> Iterator[list[Entry]]:
-    """The entries of each operator in turn."""
-    of_one = functools.partial(_check_list, mode=mode, seeds=seeds, kinds=kinds)
+    """The entries of each job in turn."""
+    of_one = functools.partial(_check_job, mode=mode, seeds=seeds, kinds=kinds)
     if workers < 2:
-        yield from map(of_one, ops)
+        yield from map(of_one, jobs)
         return
     with one_thread(), multiprocessing.get_context("spawn").Pool(workers) as pool:
-        yield from pool.imap(of_one, ops)
+        yield from pool.imap(of_one, jobs)
 
 
-def _check_list(op: str, mode: str, seeds: Sequence[int], kinds: Sequence[str]) -> list[Entry]:
-    return [*check(op, mode, seeds, kinds), *check_generic(op, seeds[0], kinds)]
+def _check_job(job: Job, mode: str, seeds: Sequence[int], kinds: Sequence[str]) -> list[Entry]:
+    if job.dtype is not None:
+        return list(fused_check.check_fused(job.name, job.dtype, mode, seeds, kinds))
+    return [*check(job.name, mode, seeds, kinds), *check_generic(job.name, seeds[0], kinds)]
 
 
 def check_generic(op: str, seed: int, kinds: Sequence[str] = ()) -> Iterator[Entry]:
@@ -129,10 +129,8 @@ def _run(runner: Runner, entries: dict[int, Entry], mode: str, seeds: Sequence[i
         for seed in seeds:
             trial = Trial(case, seed)
             for position, entry in list(left.items()):
-                result = runner.examine(trial, position).result
-                entry.cases += result.status != "unsupported"
-                if result.failed or result.status == "internal":
-                    entry.failure, entry.seed = result, seed
+                entry.record(runner.examine(trial, position).result, seed)
+                if entry.failure is not None:
                     del left[position]
         if not left:
             return

@@ -2,25 +2,25 @@
 
 import operator
 from collections.abc import Callable, Iterator, Sequence
-from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from acl_validate.core.dtypes import DTYPES, Array
+from acl_validate.core.dtypes import DTYPES, SMALL_FLOATS, Array
 from acl_validate.core.errors import UsageError
 from acl_validate.tolerance.derived import rules
 from acl_validate.tolerance.derived.noise import Noise
-from acl_validate.tolerance.derived.rules import RULES
-from acl_validate.tolerance.derived.steps import Grade, Operand, Step, Steps
+from acl_validate.tolerance.derived.steps import RUNNING, Grade, Operand, Step, Steps
+from acl_validate.tolerance.derived.table import RULES, apply, no_rule
 from acl_validate.tolerance.precision import Precision
 
-RUNNING: ContextVar[Steps | None] = ContextVar("RUNNING", default=None)
 COMPOSITES: dict[str, Callable[..., Any]] = {}
 """NumPy's functions that are written in terms of others, by name."""
 
+_ARRAYS = (np.ndarray, np.generic)
+_BRANCHES = (list, tuple)
 _REDUCTIONS = {
     ("add", "reduce"): "sum",
     ("add", "accumulate"): "cumsum",
@@ -30,6 +30,7 @@ _REDUCTIONS = {
     ("multiply", "reduce"): "prod",
     ("multiply", "accumulate"): "cumprod",
 }
+_TAKE_NUMBERS = ("power", "float_power", "multiply", "divide", "add", "subtract")  # their rules see whole ones too
 # Methods that are the function of the same name.
 _METHODS = """all any argmax argmin argpartition argsort choose clip conj conjugate cumprod cumsum diagonal dot max mean
 min nonzero prod ravel repeat round searchsorted squeeze std sum swapaxes take trace var"""
@@ -54,6 +55,11 @@ class Tracked(NDArrayOperatorsMixin):
         self.values = np.asarray(values)
         self.memory = grade if isinstance(grade, _Memory) else _Memory(grade)
 
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """For a reference that asks `isinstance(x, np.ndarray)`."""
+        return np.ndarray
+
     def __getattr__(self, name: str) -> Any:
         if name in ("shape", "ndim", "size", "dtype", "itemsize", "nbytes", "strides", "flags", "device"):
             return getattr(self.values, name)
@@ -67,7 +73,7 @@ class Tracked(NDArrayOperatorsMixin):
             raise AttributeError(f"an array has no attribute {name!r}")
         if not is_real(self.values):
             return getattr(self.values, name)
-        raise rules.no_rule(f"ndarray.{name}")
+        raise no_rule(f"ndarray.{name}")
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         name = ufunc.__name__
@@ -79,7 +85,7 @@ class Tracked(NDArrayOperatorsMixin):
         where = options.pop("where", True) if method == "__call__" else True
         if dtype is not None:
             inputs = (cast(inputs[0], dtype), *inputs[1:])
-        if RULES.get(name) is rules.power:  # the rule must see a whole exponent, too
+        if name in _TAKE_NUMBERS:
             inputs = tuple(
                 float(one) if type(one) is int and any(map(_is_real_array, inputs)) else one for one in inputs
             )
@@ -103,6 +109,9 @@ class Tracked(NDArrayOperatorsMixin):
         if is_real(self.values) and RUNNING.get() is not None:
             raise UsageError(_LOST)
         return np.array(self.values, dtype, copy=copy)
+
+    def __array_namespace__(self, api_version: str | None = None) -> Any:
+        return np
 
     def __getitem__(self, index: Any) -> Any:
         return run("index", operator.getitem, self, index)
@@ -160,7 +169,7 @@ def current() -> Steps:
 
 
 def is_real(array: Array) -> bool:
-    return array.dtype.kind in "fc" or (array.dtype.name in DTYPES and DTYPES[array.dtype.name].kind == "float")
+    return array.dtype.kind in "fc" or (array.dtype.kind == "V" and array.dtype.name in SMALL_FLOATS)
 
 
 def _is_real_array(value: Any) -> bool:
@@ -182,61 +191,59 @@ def cast(value: Any, dtype: Any) -> Tracked:
     if wanted.kind == "c":
         return Tracked(array.values.astype(np.complex128), array.memory.grade)
     if wanted.name not in DTYPES or DTYPES[wanted.name].kind != "float":
-        return Tracked(array.values.astype(wanted), Grade(steps.wide, made=True))
+        return Tracked(array.values.astype(wanted), Grade(steps.wide))
     of_inputs = isinstance(dtype, np.dtype) and wanted == np.float64
     values = array.values.astype(np.float64)
-    return Tracked(*steps.cast(values, array.memory.grade, None if of_inputs else DTYPES[wanted.name]))
+    return Tracked(
+        *steps.cast(values, array.memory.grade, steps.of_input().dtype if of_inputs else DTYPES[wanted.name])
+    )
 
 
 def run(name: str, function: Callable[..., Any], /, *args: Any, **options: Any) -> Any:
     """`function(*args, **options)` as one step, under the rule for `name`."""
-    steps, leaves = current(), list(_leaves((args, options)))
+    steps, given = current(), [*args, *options.values()]
+    leaves = _leaves(given)
     operands = {place: found for place, leaf in enumerate(leaves) if (found := _operand(leaf, steps)) is not None}
     if name not in RULES and operands:
-        raise rules.no_rule(f"numpy.{name}")
-    form: list[Any] = []
+        raise no_rule(f"numpy.{name}")
+    latest: list[Any] = []
 
     def compute(values: Sequence[Array]) -> list[Array]:
-        given = dict(zip(operands, values))
-        filled = (_argument(leaf, given.get(place)) for place, leaf in enumerate(leaves))
-        positional, named = _rebuilt((args, options), filled)
-        form[:] = [function(*positional, **named)]
-        return [np.asarray(leaf) for leaf in _leaves(form) if isinstance(leaf, np.ndarray | np.generic)]
+        filled = [plain(leaf) for leaf in leaves]
+        for place, value in zip(operands, values):
+            filled[place] = value if isinstance(filled[place], np.ndarray) else value.item()
+        arguments = _rebuilt(given, iter(filled))
+        latest[:] = [function(*arguments[: len(args)], **dict(zip(options, arguments[len(args) :])))]
+        return [np.asarray(leaf) for leaf in _leaves(latest) if isinstance(leaf, _ARRAYS)]
 
-    grade = steps.promoted((operand.grade for operand in operands.values()), steps.wide)
+    step = Step(steps, name, compute, list(operands.values()), steps.promoted([one.grade for one in operands.values()]))
     paused = RUNNING.set(None)
     try:
-        step = Step(steps, name, compute, list(operands.values()), grade)
-        results = iter(rules.apply(RULES.get(name, rules.exact), step))
+        results = iter(apply(RULES.get(name, rules.exact), step))
     finally:
         RUNNING.reset(paused)
     source = leaves[0] if leaves else None
-    wrapped = (
-        _result(next(results), source, grade) if isinstance(leaf, np.ndarray | np.generic) else leaf
-        for leaf in _leaves(form[0])
-    )
-    return _rebuilt(form[0], wrapped)
+    found = [
+        _result(next(results), source, step.grade) if isinstance(leaf, _ARRAYS) else leaf for leaf in _leaves(latest)
+    ]
+    return _rebuilt(latest, iter(found))[0]
 
 
 def _operand(leaf: Any, steps: Steps) -> Operand | None:
     if isinstance(leaf, Tracked):
         return Operand(leaf.values, leaf.memory.grade) if is_real(leaf.values) else None
-    if isinstance(leaf, float | np.ndarray | np.generic) and is_real(array := np.asarray(leaf)):
+    if isinstance(leaf, (float, *_ARRAYS)) and is_real(array := np.asarray(leaf)):
         wide = array.astype(np.complex128 if array.dtype.kind == "c" else np.float64, copy=False)
-        return Operand(wide, Grade(steps.wide, made=True) if array.ndim else None)
+        return Operand(wide, Grade(steps.wide) if array.ndim else None)
     return None
-
-
-def _argument(leaf: Any, value: Array | None) -> Any:
-    if value is None:
-        return plain(leaf)
-    return value if isinstance(leaf, Tracked | np.ndarray) else value.item()
 
 
 def _result(values: Array, source: Any, grade: Grade) -> Tracked:
     if values.dtype.kind == "f" and values.dtype != np.float64:  # as from a function of small integers
         values = values.astype(np.float64)
-    is_view = isinstance(source, Tracked) and np.may_share_memory(values, source.values)
+    if isinstance(source, Tracked) and values is source.values:
+        return source
+    is_view = values.base is not None and isinstance(source, Tracked) and np.may_share_memory(values, source.values)
     return Tracked(values, source.memory if is_view else grade)
 
 
@@ -249,8 +256,8 @@ def _store(target: Any, index: Any, value: Any) -> Any:
         steps, grade = current(), source.memory.grade
         if steps.u(memory.grade) > steps.u(grade):
             source = Tracked(*steps.cast(source.values, grade, memory.grade.dtype))
-        memory.grade = steps.promoted((memory.grade, source.memory.grade), steps.wide)
-    target.values[_rebuilt(index, map(plain, _leaves(index)))] = source.values
+        memory.grade = steps.promoted((memory.grade, source.memory.grade))
+    target.values[_rebuilt([index], map(plain, _leaves([index])))[0]] = source.values
     return target
 
 
@@ -269,18 +276,15 @@ def _functional(in_place: Callable[..., None]) -> Callable[..., Array]:
     return on_a_copy
 
 
-def _leaves(tree: Any) -> Iterator[Any]:
-    if isinstance(tree, list | tuple | dict):
-        for branch in tree.values() if isinstance(tree, dict) else tree:
-            yield from _leaves(branch)
-    else:
-        yield tree
+def _leaves(branches: Sequence[Any]) -> list[Any]:
+    """What is in them, and in the lists and tuples among them."""
+    leaves = []
+    for branch in branches:
+        leaves += _leaves(branch) if issubclass(type(branch), _BRANCHES) else [branch]
+    return leaves
 
 
-def _rebuilt(tree: Any, leaves: Iterator[Any]) -> Any:
-    if isinstance(tree, dict):
-        return {name: _rebuilt(branch, leaves) for name, branch in tree.items()}
-    if isinstance(tree, list | tuple):
-        branches = [_rebuilt(branch, leaves) for branch in tree]
-        return branches if isinstance(tree, list) else tuple(branches)
-    return next(leaves)
+def _rebuilt(branches: Any, leaves: Iterator[Any]) -> Any:
+    """The same nesting, around other leaves."""
+    found = [_rebuilt(branch, leaves) if issubclass(type(branch), _BRANCHES) else next(leaves) for branch in branches]
+    return found if isinstance(branches, list) else tuple(found)

@@ -1,29 +1,31 @@
-"""What each operation of a reference may lose in a kernel. The one table serves NumPy's names and torch's.
+"""What each kind of operation may lose in a kernel.
 
-Errors are standard deviations in units of u. A rounding's own is about 0.4 u, so each has room to spare.
+Errors are standard deviations, in units of u. A rounding's own is about 0.4 u, so each has room to spare.
 """
 
 import math
 from collections.abc import Callable
-from functools import partial
 from typing import TypeAlias
 
 import numpy as np
 
 from acl_validate.core.dtypes import Array
-from acl_validate.core.errors import UsageError
-from acl_validate.tolerance.derived.steps import Step
+from acl_validate.tolerance.derived.steps import Product, Step
 from acl_validate.tolerance.shortcuts import shortened
 from acl_validate.tolerance.sums import leaning_roundings
 
 Rule: TypeAlias = Callable[[Step], list[Array]]
 
+NEAR_ONE = 1 / 3  # roundings, in a sigmoid
 _TIE_BREAK = 2.0**-40
 _LEAN = 1 / 16  # of the worst case: a sum that leans reaches about half of it, which is then 8 deviations
+_TRANSFORMED = 16  # how much more a Winograd or FFT convolution loses, for the size of its largest terms
+_FLOAT64_SPAN = 1e150  # small enough to be squared
 
 
 def exact(step: Step) -> list[Array]:
     """Moves and selections lose nothing. A choice changes when the noise of earlier steps makes it."""
+    step.grade = step.grade._replace(product=step.product)
     return step.compute([operand.value for operand in step.operands])
 
 
@@ -42,203 +44,208 @@ def ordering(step: Step) -> list[Array]:
     return [values if values.dtype.kind == "f" else places for values, places in zip(found, shuffled)]
 
 
-def arithmetic(step: Step, cancels: bool = False) -> list[Array]:
-    """One rounding. A sum of two that cancels gets half a rounding of its terms, as the kernel may group or scale them
-    otherwise: x a - m a for (x - m) a."""
+def arithmetic(step: Step) -> list[Array]:
+    """One rounding. A backward pass may work a product out anew wherever it needs it."""
+    values = step.values()
+    for place, (_, grade) in enumerate(step.operands):
+        if step.steps.backward and grade is not None and grade.product is not None:
+            values[place] = step.noise.added(values[place], grade.product.usual)
+    (result,) = step.compute(values)
+    numbers = [abs(complex(value)) for value, grade in step.operands if grade is None]
+    if numbers and step.product is not None:  # as in alpha a b + c
+        step.grade = step.grade._replace(product=step.product._replace(usual=0.0))
+    is_exact = any(math.frexp(number)[0] == 0.5 for number in numbers) and step.name.startswith(("mul", "div"))
+    return [_unless_exact(step, result, step.stored(result, 0.0 if is_exact else step.u, _of_sigmoid(step, values)))]
+
+
+def _of_sigmoid(step: Step, values: list[Array]) -> Array | float | None:
+    """a / (1 + exp(x)) has the absolute error of a sigmoid, which a kernel may take from a tanh."""
+    if step.name not in ("div", "divide", "reciprocal") or step.forms[-1:] != ["1 + exp"]:
+        return None
+    return NEAR_ONE * step.u * (np.abs(values[0]) if len(values) > 1 and step.forms[0] != "exp" else 1.0)
+
+
+def addition(step: Step) -> list[Array]:
+    """One rounding, or half a rounding of the terms if they cancel: a kernel may group or scale them otherwise, as
+    in x a - m a for (x - m) a. What is added to a sum of products may be where its accumulator starts."""
     values = step.values()
     (result,) = step.compute(values)
-    if _is_exact(step, result):
+    if len(values) < 2:
+        return [_unless_exact(step, result, step.stored(result, step.u))]
+    if all(map(_is_mask, (result, *values))):
         return [result]
-    least = step.u / 2 * np.abs(min(values, key=np.size)) if cancels and len(values) > 1 else None
-    disturbed = step.stored(result, step.u, least)
-    if step.grade.made and result.dtype.kind == "f":
-        disturbed = np.where(step.grade.dtype.round(result) == result, result, disturbed)
-    return [disturbed]
+    if step.name == "add" and step.forms in (["1", "exp"], ["exp", "1"]):
+        step.grade = step.grade._replace(form="1 + exp")
+    smaller = np.abs(min(reversed(values), key=np.size))
+    if step.name.startswith("sub") and result.dtype.kind == "f" and result.max(initial=-1) == 0:
+        step.steps.shift = smaller
+    share = step.u / 2 + (0.0 if step.product is None else step.product.relative / 2)
+    return [_unless_exact(step, result, step.stored(result, step.u, share * smaller))]
 
 
-def _is_exact(step: Step, result: Array) -> bool:
+def _is_mask(values: Array) -> bool:
     """Masks and signs have no errors. With any, (1 - mask) * -1e9 would have large ones."""
-    arrays = [result, *(operand.value for operand in step.operands)]
-    if not result.size or any(array.flat[0] not in (-1, 0, 1) for array in arrays):
-        return not result.size
-    return all(np.array_equal(np.sign(array), array) for array in arrays)
+    return not values.size or (values.flat[0] in (-1, 0, 1) and np.array_equal(np.sign(values), values))
+
+
+def _unless_exact(step: Step, result: Array, disturbed: Array) -> Array:
+    """Arithmetic on constants, such as positions and counts, is exact where its result needs no rounding."""
+    if result.dtype.kind != "f":
+        return disturbed
+    if step.grade.is_constant:
+        return np.where(step.steps.digits(step.grade).round(result) == result, result, disturbed)
+    return result if _is_mask(result) and all(_is_mask(value) for value, _ in step.operands) else disturbed
 
 
 def function(step: Step, near_one: float = 0.0, library: float = 0.0) -> list[Array]:
-    """In float32, 2 u on the argument and 4 u on the result. In 16 bits most of that is lost in float32 still.
+    """A rounding of the argument and 1.5 of the result, and as much again for what a library does in float32.
 
     Some are computed through a number near 1, and keep its absolute error: `near_one` roundings if any kernel may
     do that in its own type, and `library` roundings if only a library would, in float32.
     """
     first, *others = step.values()
     if step.operands[0].grade is not None:
-        first = step.noise.added(first, (step.u + step.library_u) * np.abs(first))
+        first = step.noise.scaled(first, step.u + step.library_u)
     declared = step.noise.precision.ulps * step.noise.precision.u / 2
-    relative = 1.5 * step.u + 2.5 * step.library_u + declared
+    relative = 1.5 * step.u + 2 * step.library_u + declared
     least = near_one * step.u + library * step.library_u
     return [step.stored(result, relative, least or None) for result in step.compute([first, *others])]
 
 
+def exponential(step: Step) -> list[Array]:
+    """It may leave the range of float64 itself, and the reference's result then means nothing. One probe of each
+    pair keeps it finite and above 0, so that all which depends on that shows."""
+    (result,) = function(step)
+    step.grade = step.grade._replace(form="exp")
+    if step.noise.strength >= 0 or result.dtype.kind != "f":
+        return [result]
+    kept = np.clip(result, 1 / _FLOAT64_SPAN**2, _FLOAT64_SPAN)
+    return [np.where(np.isfinite(step.operands[0].value), kept, result)]
+
+
 def accurate_near_zero(step: Step) -> list[Array]:
     """A reference that names expm1 or log1p means it. Inside elu or softplus, a kernel may use exp or log."""
-    return function(step, near_one=0.5 if step.steps.hidden else 0.0)
+    return function(step, near_one=0.5 if step.steps.inside or step.forms == ["exp"] else 0.0)
 
 
 def power(step: Step) -> list[Array]:
     """A small whole power is a few products. Any other may be exp(y log x), which magnifies the logarithm's error."""
     values = step.values()
     (result,) = step.compute(values)
-    by_products = step.operands[0].grade is not None and all(
-        grade is None and value in (-2, -1, 0, 1, 2, 3, 4) for value, grade in step.operands[1:]
-    )
-    if by_products:
-        return [step.stored(result, 1.25 * step.u)]
+    exponents = [value if grade is None else None for value, grade in step.operands[1:]]
+    if exponents and exponents[0] is not None and complex(exponents[0]) in (-2, -1, -0.5, 0, 0.5, 1, 2, 3, 4):
+        return [_unless_exact(step, result, step.stored(result, 1.25 * step.u))]
     size = np.abs(result)
     logarithm = np.abs(np.log(np.where(size > 0, size, 1)))
-    return [step.stored(result, 1.5 * step.u + 2.5 * step.library_u, 2 * step.library_u * logarithm * size)]
+    return [step.stored(result, 1.5 * step.u + 2 * step.library_u, 2 * step.library_u * logarithm * size)]
 
 
-def summed(step: Step, products: bool = False, stored_each_time: bool = False) -> list[Array]:
+def summed(step: Step, stored_each_time: bool = False) -> list[Array]:
     """A sum of n terms t gets u sqrt(n) (|y| + sqrt(sum t^2)) with the accumulator's u, and is then stored. Each term
-    may have been rounded too, as when the kernel scales before the sum and the reference after it.
+    may have been rounded too, as when the kernel scales before the sum and the reference after it."""
+    values = step.values()
+    of_result, of_terms = _lost_in_sum(step, step.u if stored_each_time else None)
+    if step.grade.is_constant and all(map(_is_mask, values)) and not step.name.endswith("mean"):
+        return step.compute(values)  # a count
+    terms = [step.noise.scaled(value, step.u / 2 + of_terms) for value in values]
+    results = [step.stored(result, step.u + of_result, _of_shift(step, result)) for result in step.compute(terms)]
+    return [step.noise.within_range(result, step.noise.precision.accumulator) for result in results]
 
-    Disturbing one factor of every term gives the part in sqrt(sum t^2), with no second sum.
-    """
-    precision, values, terms = step.noise.precision, step.values(), step.terms()
-    sum_u = step.u if stored_each_time else max(precision.sum_u, step.library_u)
+
+def _of_shift(step: Step, total: Array) -> Array | None:
+    """A softmax may go through m + log(sum exp(x - m)), which is rounded at the size of m. In 16 bits that is right
+    only while it keeps half the digits."""
+    shift = step.steps.shift
+    if shift is None or shift.size != total.size:
+        return None
+    step.steps.shift = None
+    relative = step.library_u * shift + step.u / 4 * np.fmin(shift, step.u**-0.5)
+    return np.asarray(relative.reshape(total.shape) * np.abs(total))
+
+
+def products(step: Step) -> list[Array]:
+    """The same for a sum of products. Matrix hardware takes the factors in the narrower of their types, or in a
+    declared one, and a kernel may have scaled one of them first."""
+    sources = [grade.source for _, grade in step.operands if grade is not None and grade.source is not None]
+    finest = step.grade
+    step.grade = finest._replace(source=min(sources, key=lambda dtype: dtype.digits, default=None))
+    factors, leaning = _as_factors(step)
+    of_result, of_terms = _lost_in_sum(step)
+    results, usual = [], 0.0
+    for result, (root, usual_root) in zip(step.compute(factors), step.once(_roots_of_squares)):
+        if step.noise.precision.algorithm and step.name.startswith("convol"):
+            root = _TRANSFORMED * root.max(initial=0)
+        result = step.noise.added(result, (step.u / 2 + of_terms) * root)
+        result = step.stored(result, step.u + of_result + leaning)
+        results.append(step.noise.within_range(result, step.noise.precision.accumulator))
+        usual = max(usual, (step.u / 2 + of_terms) * usual_root)
+    step.grade = finest._replace(product=Product(of_result, usual))
+    return results
+
+
+def _as_factors(step: Step) -> tuple[list[Array], float]:
+    """Also gives the relative error that a declared shortcut leaves in all of the result."""
+    values, leaning, precision = step.values(), 0.0, step.noise.precision
+    if step.grade.source is None:
+        return values, leaning
+    for place, (_, grade) in enumerate(step.operands[:2]):
+        if grade is None or values[place].dtype.kind != "f":
+            continue
+        if step.steps.span(grade).max > 2 * step.grade.source.max:
+            values[place] = step.noise.rounded(values[place], 0.0, step.grade.source, step.grade.source)
+        if (lost := shortened(values[place], precision, first=place == 0)) is not None:
+            values[place] = step.noise.added(values[place], lost.error / 2)
+            leaning += lost.leaning / 2
+    smaller = min(range(len(values[:2])), key=lambda place: values[place].size)
+    values[smaller] = step.noise.scaled(values[smaller], step.u / 2)
+    return values, leaning
+
+
+def _roots_of_squares(step: Step) -> list[tuple[Array, float]]:
+    """For each result: sqrt(sum t^2) of every element, and its usual size."""
+    squares = [np.asarray(np.nan_to_num(np.abs(value), posinf=0) ** 2, value.dtype) for value, _ in step.operands]
+    totals = [np.abs(total) for total in step.compute(squares)]
+    return [(np.sqrt(total), math.sqrt(total.sum() / max(total.size, 1))) for total in totals]
+
+
+def _lost_in_sum(step: Step, sum_u: float | None = None) -> tuple[float, float]:
+    """The error of the additions as a share of |y|, and as a share of sqrt(sum t^2)."""
+    precision, terms = step.noise.precision, step.once(_length_of_sums)
+    sum_u = sum_u or max(precision.sum_u, step.library_u)
     lean = _LEAN * float(leaning_roundings(terms, precision))
-    of_result = math.sqrt(terms) + lean
     of_terms = math.sqrt(terms) + (0 if precision.random_terms else lean)
     if precision.summation == "sequential":  # the partial sums may be as large as all the terms together
         of_terms *= math.sqrt(terms) / 2
-
-    leaning = 0.0
-    if products:
-        values, leaning = _as_factors(step, values)
-    for place in _disturbed_operands(step, products):
-        values[place] = step.noise.added(values[place], (step.u / 2 + sum_u * of_terms) * np.abs(values[place]))
-    results = [step.stored(result, step.u + sum_u * of_result + leaning) for result in step.compute(values)]
-    return [step.noise.within_range(result, precision.accumulator) for result in results]
+    return sum_u * (math.sqrt(terms) + lean), sum_u * of_terms
 
 
-def _disturbed_operands(step: Step, products: bool) -> list[int]:
-    """Of two factors the smaller will do. A third is a bias or a factor of partial sums."""
-    arrays = [place for place, operand in enumerate(step.operands) if operand.grade is not None]
-    if products and len(arrays) > 1:
-        return [min(arrays[:2], key=lambda place: step.operands[place].value.size), *arrays[2:]]
-    return arrays
-
-
-def _as_factors(step: Step, values: list[Array]) -> tuple[list[Array], float]:
-    """Matrix hardware takes its operands in the kernel's type or a declared one, whatever the reference casts them to.
-    Also gives the relative error that truncating them leaves in the result."""
-    working, leaning = step.noise.precision.working, 0.0
-    for place, (_, grade) in enumerate(step.operands[:2]):
-        if grade is None or step.grade.made or values[place].dtype.kind != "f":
-            continue
-        if grade.dtype.max > 2 * working.max and not step.steps.hidden:
-            values[place] = step.noise.rounded(values[place], 0.0, working)
-        if (lost := shortened(values[place], step.noise.precision, first=place == 0)) is not None:
-            values[place] = step.noise.added(values[place], lost.error / 2)
-            leaning += lost.leaning / 2
-    return values, leaning
+def _length_of_sums(step: Step) -> int:
+    """Of the longest one, found by giving the operation ones. A mean shows it in its shapes."""
+    ones = [np.ones_like(value) if grade else value for value, grade in step.operands]
+    results = step.compute(ones)
+    longest = max(float(np.abs(result).max(initial=1)) for result in results)
+    averaged = ones[0].size / max(results[0].size, 1) if len(ones) == 1 else 1
+    return math.ceil(max(longest if math.isfinite(longest) else 1, averaged))
 
 
 def multiplied(step: Step) -> list[Array]:
     """A product of n factors has n roundings, and a kernel may keep it in its own type."""
     values = step.values()
     (result,) = step.compute(values)
-    factors = max(values[0].shape, default=1) if result.size == values[0].size else values[0].size / max(result.size, 1)
+    is_running = result.size == values[0].size
+    factors = max(values[0].shape, default=1) if is_running else values[0].size / max(result.size, 1)
     return [step.stored(result, step.u * math.sqrt(factors) + step.library_u * factors * _LEAN)]
 
 
-def solved(step: Step) -> list[Array]:
-    """A stable solver gives the exact answer to a problem that is a few roundings away."""
-    relative = step.u + 2 * step.library_u * math.sqrt(max(step.operands[0].value.shape[-2:]))
-    nearby = [step.noise.added(value, relative * np.abs(value)) for value in step.values()]
+def remainder(step: Step) -> list[Array]:
+    """A kernel may round the quotient before it takes the whole part."""
+    dividend, *others = step.values()
+    return step.compute([dividend if step.grade.is_constant else step.noise.scaled(dividend, step.u), *others])
+
+
+def stable(step: Step) -> list[Array]:
+    """A stable method, such as a solver, gives the exact answer to a problem that is a few roundings away."""
+    longest = max(max(value.shape, default=1) for value, _ in step.operands)
+    relative = step.u + 2 * step.library_u * math.sqrt(longest)
+    nearby = [value if grade is None else step.noise.scaled(value, relative) for value, grade in step.operands]
     return [step.stored(result, relative) for result in step.compute(nearby)]
-
-
-_NAMES: list[tuple[Rule, str]] = [
-    # Moves.
-    (
-        exact,
-        """append array_split atleast_1d atleast_2d atleast_3d block broadcast_arrays broadcast_to cat channel_shuffle
-        choose clone column_stack complex compress concatenate conj conj_physical conjugate constant_pad_nd copy
-        delete diag diag_embed diagflat diagonal diagonal_backward diagonal_scatter dsplit dstack embedding empty
-        empty_like empty_strided expand_dims extract eye fftshift fill flatten flip fliplr flipud full full_like
-        gather hsplit hstack ifftshift im2col imag index index_copy index_fill index_put index_select insert
-        lift_fresh_copy
-        masked_fill masked_scatter masked_select matrix_transpose meshgrid moveaxis new_empty new_empty_strided new_full
-        new_ones new_zeros ones ones_like pad permute_dims pixel_shuffle pixel_unshuffle positive ravel real
-        reflection_pad1d reflection_pad2d reflection_pad3d repeat repeat_interleave replication_pad1d replication_pad2d
-        replication_pad3d reshape resize roll rollaxis rot90 scalar_tensor scatter select select_backward
-        select_scatter slice_backward slice_scatter sliding_window_view split squeeze stack swapaxes take
-        take_along_axis tile transpose tril triu unsafe_index unsafe_split unsafe_split_with_sizes unsafe_view unstack
-        upsample_nearest1d upsample_nearest2d upsample_nearest3d upsample_nearest_exact1d upsample_nearest_exact2d
-        upsample_nearest_exact3d vsplit vstack where zero zeros zeros_like as_strided_scatter""",
-    ),
-    # Selections, signs and whole numbers.
-    (
-        exact,
-        """abs absolute adaptive_max_pool2d adaptive_max_pool3d all amax amin aminmax any argmax argmin argwhere
-        ceil clamp clamp_max clamp_min clip copysign count_nonzero cummax cummin fabs fix flatnonzero floor fmax fmin
-        frexp hardtanh isfinite isinf isnan isneginf isposinf kthvalue ldexp logical_and logical_not logical_or
-        logical_xor max max_pool2d_with_indices max_pool3d_with_indices max_unpool2d maximum median min minimum
-        nan_to_num nanargmax nanargmin nanmax nanmin ndim neg negative nonzero partition relu result_type rint
-        round shape sgn sign signbit size trunc unique iscomplexobj isrealobj stable_sort""",
-    ),
-    (
-        comparison,
-        """allclose array_equal bucketize digitize eq equal ge greater greater_equal gt heaviside isclose isin le less
-        less_equal lt ne not_equal searchsorted""",
-    ),
-    (ordering, "argpartition argsort sort topk"),
-    (partial(arithmetic, cancels=True), "add rsub sub subtract"),
-    (arithmetic, "arange deg2rad div divide kron linspace mul multiply outer rad2deg reciprocal sqrt square"),
-    (power, "float_power pow power"),
-    (
-        function,
-        """acos acosh angle arccos arccosh arcsin arcsinh arctan arctan2 arctanh asin asinh atan atan2 atanh cbrt cosh
-        digamma erfc erfcx erfinv exp exp2 floor_divide fmod gammaln hypot i0 lgamma log log10 log2 log_ndtr logit
-        logspace polar psi remainder rsqrt special_erfcx special_log_ndtr tan xlogy""",
-    ),
-    (partial(function, library=1.0), "cos erf sin sinh tanh"),
-    (partial(function, near_one=1 / 3), "expit log_expit logaddexp logaddexp2 ndtr sigmoid"),
-    (accurate_near_zero, "expm1 log1p"),
-    (
-        summed,
-        """adaptive_avg_pool2d adaptive_avg_pool2d_backward adaptive_avg_pool3d adaptive_avg_pool3d_backward avg_pool2d
-        avg_pool2d_backward avg_pool3d avg_pool3d_backward bincount cumsum cumulative_sum fft fft2 fft_c2c fft_c2r
-        fft_r2c fftn ifft ifft2 ifftn irfft irfft2 irfftn mean nancumsum nanmean nansum rfft rfft2 rfftn sum trace""",
-    ),
-    (
-        partial(summed, stored_each_time=True),
-        """adaptive_max_pool2d_backward adaptive_max_pool3d_backward col2im embedding_dense_backward index_add
-        max_pool2d_with_indices_backward max_pool3d_with_indices_backward reflection_pad1d_backward
-        reflection_pad2d_backward replication_pad1d_backward replication_pad2d_backward scatter_add scatter_reduce
-        scattered_sum unfold_backward upsample_bilinear2d_backward upsample_linear1d_backward
-        upsample_nearest1d_backward upsample_nearest2d_backward""",
-    ),
-    (
-        partial(summed, products=True),
-        """bmm convolution convolution_backward convolve correlate dot einsum inner matmul matvec mm mv tensordot vdot
-        vecdot vecmat""",
-    ),
-    (multiplied, "cumprod cumulative_prod prod"),
-    (solved, "cholesky inv linalg_cholesky_ex linalg_inv_ex linalg_solve_ex linalg_solve_triangular solve"),
-]
-RULES: dict[str, Rule] = {name: rule for rule, names in _NAMES for name in names.split()}
-
-
-def no_rule(name: str) -> UsageError:
-    return UsageError(
-        f"the derived bound has no rule for {name}: write that step of the reference with other operations"
-    )
-
-
-def apply(rule: Rule, step: Step) -> list[Array]:
-    """The step's results, disturbed as the rule says."""
-    results = exact(step) if step.noise.exact or (not step.operands and rule is not arithmetic) else rule(step)
-    step.steps.note(sum(result.size for result in results))
-    return results

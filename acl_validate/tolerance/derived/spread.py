@@ -7,10 +7,10 @@ from typing import TypeAlias
 import numpy as np
 
 from acl_validate.core.dtypes import Array, widen
-from acl_validate.core.errors import UsageError
 from acl_validate.tolerance.derived.noise import Noise
 from acl_validate.tolerance.expected import Expected
 from acl_validate.tolerance.precision import Precision
+from acl_validate.tolerance.statistics.gain import SHARED_ROUNDINGS
 
 Run: TypeAlias = Callable[[Noise], Sequence[Array]]
 
@@ -18,25 +18,32 @@ RUNS = 12
 PROBE_PAIRS = 3  # and as many again, twice over, if they find a jump
 PROBE_STRENGTH = 5.0
 
-ELEMENT_LIMIT = 12.0  # in standard deviations
-RMS_LIMIT = 2.0
+# All in standard deviations.
+ELEMENT_LIMIT = 12.0
+RMS_LIMIT = 1.25
 _GAIN_LIMIT = 3.0
+_JUMP = 40.0  # a probe of a smooth function moves it by about PROBE_STRENGTH
+
 _BEYOND_THE_PROBES = 1.25
-_JUMP = 40.0  # standard deviations: a probe of a smooth function moves it by about PROBE_STRENGTH
-_GAIN_SAMPLE = 1024
+_BEYOND_A_JUMP = 3.0  # a tie may have more sides than the probes have seen
+_NO_JUMP = 1e-200  # a move this small is nothing in any type
+_SAMPLE = 1024  # elements, for what is measured of an output as a whole
 
 
-def derive(run: Run, precision: Precision, seed: int = 0) -> list[Expected]:
+def derive(run: Run, precision: Precision, seed: int = 0, *, indices: bool = True) -> list[Expected]:
     """What is right for each output of `run(noise)`, which computes in float64 and lets `noise` disturb each step.
 
     Ordinary runs measure each element's standard deviation. Probes then disturb the steps far more, each in two
     opposite ways, so that an element near a tie, a cut-off or an overflow is seen on both sides of it.
+
+    An integer on which the runs disagree is unchecked if integers may be `indices`. Otherwise it is a count or a
+    rounded number, and must lie as near as the runs do.
     """
     with np.errstate(all="ignore"):
         spreads = [_Spread(widen(np.array(output))) for output in run(Noise(precision))]
 
-        def observe(number: int, strength: float) -> None:
-            noise = Noise(precision, seed * 1000 + number, strength)
+        def observe(number: int, strength: float, literal: bool = False) -> None:
+            noise = Noise(precision, seed * 1000 + number, strength, literal=literal)
             for spread, output in zip(spreads, run(noise), strict=True):
                 spread.add(np.asarray(output), noise)
 
@@ -47,24 +54,11 @@ def derive(run: Run, precision: Precision, seed: int = 0) -> list[Expected]:
 
         for number in range(RUNS):
             observe(number, 1.0)
+        observe(0, 1.0, literal=True)
         probe(range(PROBE_PAIRS))
         if any(spread.jumps().any() for spread in spreads):
             probe(range(PROBE_PAIRS, 3 * PROBE_PAIRS))
-        return [spread.expected() for spread in spreads]
-
-
-def require_repeatable(run: Run, precision: Precision, expected: Sequence[Expected]) -> None:
-    """Refuse a computation whose exact run no longer gives what it gave for `expected`."""
-    with np.errstate(all="ignore"):
-        for output, first in zip(run(Noise(precision)), expected, strict=True):
-            again, value = widen(np.asarray(output)), first.value
-            if again.shape == value.shape and np.array_equal(again, value, equal_nan=True):
-                continue
-            if again.shape != value.shape or not np.allclose(again, value, 1e-12, first.error / 1000, equal_nan=True):
-                raise UsageError(
-                    "the reference gave two different results for the same inputs: it must not draw random numbers "
-                    "or keep state between calls. Pass a random mask or a state as an input"
-                )
+        return [spread.expected(precision) if spread.is_real else spread.integers(indices) for spread in spreads]
 
 
 class _Spread:
@@ -73,12 +67,13 @@ class _Spread:
     def __init__(self, value: Array) -> None:
         self.shape, self.value = value.shape, value.reshape(-1)
         self.is_real = value.dtype.kind == "f"
-        self.unsettled = np.zeros(value.size, bool)  # some run gave another integer, infinity or NaN
+        self.unsettled = np.zeros(value.size, bool)  # some run gave another infinity or NaN
         self.squares = np.zeros(value.size)
         self.farthest = np.zeros(value.size)
-        self.gain_squares = 0.0
+        self.literal = np.zeros(value.size)
         usable = np.flatnonzero(np.isfinite(self.value) & (self.value != 0))
-        self.sample = usable[:: max(len(usable) // _GAIN_SAMPLE, 1) | 1]
+        self.sample = usable[:: max(len(usable) // _SAMPLE, 1) | 1]
+        self.sampled_moves: list[Array] = []  # of each ordinary run
 
     def add(self, output: Array, noise: Noise) -> None:
         if output.shape != self.shape:  # as where a count of selected elements hangs on a tie
@@ -86,7 +81,8 @@ class _Spread:
             return
         output = output.reshape(-1)
         if not self.is_real:
-            self.unsettled |= output != self.value
+            distance = np.abs(output.astype(np.float64) - self.value)
+            np.maximum(self.farthest, np.maximum(distance, output != self.value), out=self.farthest)
             return
         moved = output - self.value
         if not math.isfinite(moved.sum()):
@@ -96,33 +92,55 @@ class _Spread:
             moved[special] = 0
         if noise.probing:
             np.maximum(self.farthest, np.abs(moved, out=moved), out=self.farthest)
-            return
-        if len(self.sample):
-            gains = np.sort(moved[self.sample] / self.value[self.sample])
-            self.gain_squares += gains[len(gains) // 2] ** 2
-        moved *= moved
-        self.squares += moved
+        elif noise.literal:
+            self.literal = moved
+        else:
+            self.sampled_moves.append(moved[self.sample])
+            moved *= moved
+            self.squares += moved
 
     def _deviation(self) -> Array:
-        return np.sqrt(self.squares / RUNS)
+        return np.maximum(np.sqrt(self.squares / RUNS), np.abs(self.literal))
 
     def jumps(self) -> Array:
         """The elements that do not move in proportion to the noise."""
-        if not self.is_real:
-            return self.unsettled
-        return self.farthest > _JUMP * self._deviation()
+        return self.farthest > _JUMP * self._deviation() + _NO_JUMP
 
-    def expected(self) -> Expected:
-        value, unsettled = self.value.reshape(self.shape), self.unsettled.reshape(self.shape)
-        if not self.is_real:
-            return Expected(value).without(unsettled)
+    def integers(self, indices: bool) -> Expected:
+        value, farthest = self.value.reshape(self.shape), self.farthest.reshape(self.shape)
+        found = Expected(value).without(farthest > 0) if indices or value.dtype == bool else Expected(value, farthest)
+        return found.without(self.unsettled.reshape(self.shape))
+
+    def expected(self, precision: Precision) -> Expected:
         # A few runs may by chance all fall near the value. The probes are a second opinion.
         deviation = np.maximum(self._deviation(), self.farthest / (2 * PROBE_STRENGTH))
         error = np.maximum(ELEMENT_LIMIT * deviation, _BEYOND_THE_PROBES * self.farthest)
+        jumps = self.jumps()
+        error[jumps] = _BEYOND_A_JUMP * self.farthest[jumps]
         return Expected(
-            value,
+            self.value.reshape(self.shape),
             error.reshape(self.shape),
-            noise=(RMS_LIMIT * deviation).reshape(self.shape),
-            bias=np.where(self.jumps(), error, 0.0).reshape(self.shape),
-            shared=_GAIN_LIMIT * math.sqrt(self.gain_squares / RUNS),
-        ).without(unsettled)
+            noise=(self._rms_limit() * deviation).reshape(self.shape),
+            bias=np.where(jumps, error, 0.0).reshape(self.shape),
+            shared=max(_GAIN_LIMIT * self._gain() - (SHARED_ROUNDINGS - 1) * precision.dtype.u, 0.0)
+            if precision.dtype.kind == "float"
+            else 0.0,
+        ).without(self.unsettled.reshape(self.shape))
+
+    def _rms_limit(self) -> float:
+        """Errors that the elements share, as a row shares that of its mean, do not average out. They show in how much
+        the mean square differs from run to run, and a kernel's may differ as much."""
+        squares = np.square(self.sampled_moves)
+        if not squares.any():
+            return RMS_LIMIT
+        squares = squares[:, squares.any(0)]
+        of_each_run = (squares / squares.mean(0)).mean(1)
+        return RMS_LIMIT * math.sqrt(1 + 4 * float(np.nan_to_num(of_each_run.std())))
+
+    def _gain(self) -> float:
+        """The standard deviation of the relative error that most elements have alike."""
+        if not self.sample.size or not self.sampled_moves:
+            return 0.0
+        relative = np.array([self.literal[self.sample], *self.sampled_moves]) / self.value[self.sample]
+        literal, *ordinary = np.sort(relative)[:, self.sample.size // 2]
+        return max(math.sqrt(np.mean(np.square(ordinary))), abs(float(literal)))

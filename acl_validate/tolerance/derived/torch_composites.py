@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+import torch
+
 
 def _variance_and_mean(x: Any, dim: Any = None, correction: Any = None, keepdim: bool = False) -> tuple[Any, Any]:
     """In two passes."""
@@ -12,7 +14,37 @@ def _variance_and_mean(x: Any, dim: Any = None, correction: Any = None, keepdim:
     return total / max(count, 0), mean.reshape(total.shape)
 
 
+def _softmax_backward(gradient: Any, output: Any, dim: int, _: Any) -> Any:
+    """The gradient is used twice, since attention's backward pass finds that sum in another way."""
+    return output * (gradient - (gradient * output).sum(dim, keepdim=True))
+
+
+def _running_log_sum_exp(x: Any, dim: int) -> Any:
+    totals: list[Any] = []
+    for part in x.unbind(dim):
+        totals.append(torch.logaddexp(totals[-1], part) if totals else part)
+    return torch.stack(totals, dim)
+
+
+def _distances(a: Any, b: Any, p: float, _: Any) -> Any:
+    return torch.linalg.vector_norm(a[..., :, None, :] - b[..., None, :, :], p, dim=-1)
+
+
+def _weight_norm(v: Any, g: Any, dim: int = 0) -> tuple[Any, Any]:
+    norms = torch.linalg.vector_norm(v, dim=[axis for axis in range(v.ndim) if axis != dim % v.ndim], keepdim=True)
+    return v * (g / norms), norms
+
+
 COMPOSITES: dict[str, Callable[..., Any]] = {
-    "var_mean": _variance_and_mean,
+    "addbmm": lambda c, a, b, beta=1, alpha=1: torch.addmm(
+        c, a.movedim(0, 1).flatten(1), b.flatten(0, 1), beta=beta, alpha=alpha
+    ),
+    "cdist_forward": _distances,
+    "logcumsumexp": _running_log_sum_exp,
+    "scaled_add": lambda a, b, alpha: a + b * alpha,
+    "scaled_sub": lambda a, b, alpha: a - b * alpha,
+    "softmax_backward_data": _softmax_backward,
     "var": lambda *args, **options: _variance_and_mean(*args, **options)[0],
+    "var_mean": _variance_and_mean,
+    "weight_norm_interface": _weight_norm,
 }

@@ -1,109 +1,14 @@
-"""Running a NumPy reference: the functions that make arrays, and those that are written in terms of others."""
+"""NumPy's functions that have no rule of their own, in terms of those that have."""
 
 import functools
-import importlib
 import math
-import sys
-import threading
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from acl_validate.core.dtypes import SMALL_FLOATS
-from acl_validate.tolerance.derived import rules
-from acl_validate.tolerance.derived.numpy_arrays import (
-    COMPOSITES,
-    RUNNING,
-    Tracked,
-    cast,
-    current,
-    is_real,
-    plain,
-    run,
-    tracked,
-)
-from acl_validate.tolerance.derived.steps import Grade, Steps
-
-# NumPy offers no hook for these. For each: the rule, and where `dtype` comes if it is given by position.
-_MAKERS = {
-    **dict.fromkeys(("array", "asarray", "asanyarray", "ascontiguousarray", "asfortranarray"), ("copy", 1)),
-    **dict.fromkeys(("zeros", "ones", "empty", "identity"), ("zeros", 1)),
-    **dict.fromkeys(("eye", "tri"), ("eye", 3)),
-    "full": ("full", 2),
-    "arange": ("arange", 3),
-    "linspace": ("linspace", 5),
-    "logspace": ("logspace", 5),
-}
-_OWN_MODULES = ("numpy.", "ml_dtypes", "acl_validate.tolerance.", "acl_validate.core.")
-_replacing = threading.RLock()
-
-
-def call(function: Callable[..., Any], arguments: Mapping[str, Any], steps: Steps) -> list[Any]:
-    """The function's outputs, with each of its operations a step."""
-
-    def argument(value: Any) -> Any:
-        if not isinstance(value, np.ndarray):
-            return value
-        return Tracked(value.copy(), steps.of_inputs if is_real(value) else Grade(steps.wide, made=True))
-
-    given = {name: argument(value) for name, value in arguments.items()}
-    with _following(steps):
-        found = function(**given)
-        outputs = found if isinstance(found, tuple | list) else (found,)
-        return [None if output is None else tracked(output).values for output in outputs]
-
-
-@contextmanager
-def _following(steps: Steps) -> Iterator[None]:
-    """Other threads, and NumPy itself, find the replaced functions working as ever."""
-    with _replacing:
-        originals = {name: getattr(np, name) for name in (*_MAKERS, "finfo")}
-        for name, original in originals.items():
-            setattr(np, name, _replacement(name, original))
-        running = RUNNING.set(steps)
-        try:
-            yield
-        finally:
-            RUNNING.reset(running)
-            for name, original in originals.items():
-                setattr(np, name, original)
-
-
-@functools.cache
-def _replacement(name: str, original: Callable[..., Any]) -> Callable[..., Any]:
-    def replacement(*args: Any, **options: Any) -> Any:
-        if RUNNING.get() is None or sys._getframe(1).f_globals.get("__name__", "").startswith(_OWN_MODULES):
-            return original(*args, **options)
-        return _limits(original, *args, **options) if name == "finfo" else _make(name, original, args, options)
-
-    return replacement
-
-
-def _limits(finfo: Callable[..., Any], dtype: Any) -> Any:
-    """`finfo(x.dtype)` is about the case's type."""
-    case = current().noise.precision.dtype
-    if isinstance(dtype, np.dtype) and dtype == np.float64 and case.kind == "float":
-        return (
-            importlib.import_module("ml_dtypes").finfo(case.storage)
-            if case.name in SMALL_FLOATS
-            else finfo(case.storage)
-        )
-    return finfo(dtype)
-
-
-def _make(name: str, maker: Callable[..., Any], args: tuple[Any, ...], options: dict[str, Any]) -> Any:
-    rule, place = _MAKERS[name]
-    dtype = options.pop("dtype", args[place] if len(args) > place else None)
-    if name == "arange":  # its count must not move with a rounded step
-        made = Tracked(maker(*map(plain, args[:place]), **options), Grade(current().wide, made=True))
-        made = made * 1.0 if is_real(made.values) else made
-    else:
-        made = run(rule, np.zeros if name == "empty" else maker, *args[:place], **options)
-    if dtype is None or (name.startswith("as") and dtype is made.dtype):
-        return made
-    return cast(made, dtype)
+from acl_validate.tolerance.derived.numpy_arrays import COMPOSITES, Tracked, cast, current, is_real, run, tracked
+from acl_validate.tolerance.derived.table import no_rule
 
 
 def _composite(*names: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
@@ -112,11 +17,8 @@ def _composite(*names: str) -> Callable[[Callable[..., Any]], Callable[..., Any]
     def register(function: Callable[..., Any]) -> Callable[..., Any]:
         def as_one_operation(*args: Any, **options: Any) -> Any:
             steps = current()
-            steps.hidden += 1
-            try:
+            with steps.as_one_operation(hidden=True):
                 result = function(*args, **options)
-            finally:
-                steps.hidden -= 1
             if isinstance(result, Tracked) and result.dtype.kind == "f":
                 return Tracked(steps.revealed(result.values, result.memory.grade), result.memory.grade)
             return result
@@ -145,7 +47,7 @@ def _deviation(*args: Any, **options: Any) -> Any:
 def _norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Any:
     of_matrices = x.ndim == 2 if axis is None else np.size(axis) == 2
     if of_matrices and ord not in (None, "fro"):
-        raise rules.no_rule(f"numpy.linalg.norm of a matrix with ord={ord!r}")
+        raise no_rule(f"numpy.linalg.norm of a matrix with ord={ord!r}")
     return _vector_norm(x, axis=axis, keepdims=keepdims, ord=2 if ord in (None, "fro") else ord)
 
 
@@ -170,8 +72,11 @@ def _average(a: Any, axis: Any = None, weights: Any = None, *, keepdims: bool = 
 
 
 @_composite("diff")
-def _differences(a: Any, n: int = 1, axis: int = -1) -> Any:
-    a = np.moveaxis(a, axis, 0)
+def _differences(a: Any, n: int = 1, axis: int = -1, prepend: Any = None, append: Any = None) -> Any:
+    def along(part: Any) -> Any:
+        return np.moveaxis(part if np.ndim(part) else np.full_like(np.take(a, [0], axis), part), axis, 0)
+
+    a = np.concatenate([along(part) for part in (prepend, a, append) if part is not None])
     for _ in range(n):
         a = a[1:] - a[:-1]
     return np.moveaxis(a, 0, axis)
@@ -219,8 +124,16 @@ def _put_along_axis(arr: Any, indices: Any, values: Any, axis: int) -> None:
     arr[tuple(index)] = values
 
 
+def _put_mask(a: Any, mask: Any, values: Any) -> None:
+    a[...] = np.where(mask, np.resize(values, a.shape), a)
+
+
 def _copy_to(dst: Any, src: Any, casting: str = "", where: Any = True) -> None:
     dst[...] = np.where(where, src, dst)
+
+
+def _result_type(*given: Any) -> Any:
+    return np.result_type(*(one.dtype if isinstance(one, Tracked) else one for one in given))
 
 
 def _fill_diagonal(a: Any, val: Any) -> None:
@@ -236,4 +149,6 @@ COMPOSITES.update(
     multi_dot=lambda arrays: functools.reduce(np.matmul, arrays),
     ptp=lambda a, axis=None, keepdims=False: np.max(a, axis, keepdims=keepdims) - np.min(a, axis, keepdims=keepdims),
     put_along_axis=_put_along_axis,
+    putmask=_put_mask,
+    result_type=_result_type,
 )
