@@ -14,6 +14,7 @@ _DEEPEST = 14_336  # the last product in a layer of Llama 3 8B
 _DEEP = 512  # beyond this, the roundings that random data allows could hide a wrong code
 _VOCABULARY = 65_539  # just past 2^16
 _MOST_WEIGHTS = 2_500_000  # in a case of precommit
+_LOSSLESS = {"int8/32": "int8_32", "int8/256": "int8_256", "uint8/row": "uint8_row"}
 
 
 def _formats() -> Dataset:
@@ -107,7 +108,7 @@ def _lossless_data(d: Draw) -> str:
     """The pattern that loses nothing to the kernel's declared shortcuts."""
     if d.kernel.accumulate in ("float16", "bfloat16"):
         return "exact_half"
-    return {"int8/32": "int8_32", "int8/256": "int8_256"}.get(d.kernel.input_precision or "", "exact")
+    return _LOSSLESS.get(d.kernel.input_precision or "", "exact")
 
 
 def _data_for(d: Draw, depth: int) -> Columns:

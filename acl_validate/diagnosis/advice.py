@@ -94,14 +94,11 @@ def _flush_explains_too_little(
 ) -> bool:
     """Taking a subnormal input for zero can change a result entirely, and is just what the option is for.
 
-    It also lets each term of a sum underflow, which over a long sum covers errors that have other causes.
+    It also lets each term of a sum underflow. That covers errors with other causes, which are small in a short sum
+    and of any size in a long one. So what flushed inputs do not explain must be as slight as an underflow.
     """
     still_wrong = _with_inputs_flushed(trial).judge_as(outputs, verdict.precision).comparisons
-    for found, comparison in zip(errors, still_wrong):
-        unexplained = comparison.wrong.reshape(-1) & (found.shares(found.seen) > 0)
-        if (found.shares(found.admitted)[unexplained] > LARGE_ERROR).any():
-            return True
-    return False
+    return any(found.shares(found.seen)[left.wrong.reshape(-1)].any() for found, left in zip(errors, still_wrong))
 
 
 def _errors(trial: Trial, outputs: Sequence[Array], wrong: Array, precision: Precision, position: int) -> _Errors:
@@ -110,7 +107,7 @@ def _errors(trial: Trial, outputs: Sequence[Array], wrong: Array, precision: Pre
     judged = output.judge(trial.expected(precision)[position], slice(None))
     wanted = judged.check.expected.astype(np.float64)
     distance = np.nan_to_num(np.abs(output.flat.astype(np.float64) - wanted), nan=np.inf, posinf=np.inf)
-    seen = np.where(wrong.reshape(-1), distance, 0.0)
+    seen = np.where(wrong.reshape(-1) & ~judged.unchecked, distance, 0.0)
     has_bound = np.isfinite(wanted) & np.isfinite(judged.check.allowed) & ~judged.unchecked
     admitted = np.maximum(seen, np.where(has_bound, judged.check.allowed, 0.0))
     return _Errors(seen, admitted, _sizes(wanted, encoding.dtype), encoding.dtype)

@@ -49,7 +49,7 @@ typedef struct aclv_kernel {
     const char *name;            /* tells several kernels of one operator apart */
     int strided;                 /* follows the inputs' strides */
     const char *accumulate;      /* a dtype */
-    const char *input_precision; /* "tf32", "bfloat16", "int8/32", "int8/256" or "int8/row" */
+    const char *input_precision; /* "tf32", "bfloat16", "int8/32", "int8/256", "int8/row" or "uint8/row" */
     const char *algorithm;       /* "winograd" or "fft" */
     double ulps;                 /* an approximation good to so many ULPs */
     const char *requantize;      /* "float" or "fixed_point" */

@@ -9,7 +9,7 @@ from acl_validate.tolerance.precision import Precision
 from acl_validate.tolerance.sums import magnitudes
 
 _KEPT_DIGITS = {"tf32": 11, "bfloat16": 8}
-_INT8_STEPS = 127
+_INT8_STEPS, _UINT8_STEPS = 127, 255
 _SHORT_BLOCK = 32
 # A block's scale may be kept in float16, as in GGUF's q8_0, while its codes come from the unrounded one.
 _SCALE = DTYPES["float16"]
@@ -45,7 +45,7 @@ def truncation(operand: Array, precision: Precision) -> float:
 
 
 def quantises(precision: Precision) -> bool:
-    return (precision.input_precision or "").startswith("int8/")
+    return (precision.input_precision or "").startswith(("int8/", "uint8/"))
 
 
 def quantisation_error(operand: Array, precision: Precision, axis: int = -1) -> Array:
@@ -56,6 +56,8 @@ def quantisation_error(operand: Array, precision: Precision, axis: int = -1) -> 
     length, form = sizes.shape[-1], precision.input_precision.removeprefix("int8/")
     if not length:
         return np.zeros(operand.shape)
+    if precision.input_precision == "uint8/row":
+        return _error_with_zero_point(np.atleast_1d(operand), precision, axis).reshape(operand.shape)
     largest = _largest_in_block(sizes, length if form == "row" else int(form))
     step = largest / _INT8_STEPS
     rounding = np.minimum(step / 2, sizes)
@@ -67,6 +69,19 @@ def quantisation_error(operand: Array, precision: Precision, axis: int = -1) -> 
     off_grid = np.abs(sizes - np.rint(sizes / np.where(is_exact, step, 1)) * step) + 8 * DTYPES["float32"].u * sizes
     error = np.where(is_exact, off_grid, rounding + codes * of_scale)
     return np.moveaxis(np.where(np.isfinite(largest), error, np.inf), -1, axis).reshape(operand.shape)
+
+
+def _error_with_zero_point(operand: Array, precision: Precision, axis: int) -> Array:
+    """Each row and zero are spanned by 255 steps. An element moves by half a step, and by as much again if the rounding
+    of the zero point pushes it past an end. Where the step is a power of two and the zero point whole, it moves only
+    to the nearest multiple."""
+    low, high = operand.min(axis, keepdims=True, initial=0), operand.max(axis, keepdims=True, initial=0)
+    step = np.where(high > low, (high - low) / _UINT8_STEPS, 1.0)
+    is_exact = (np.frexp(step)[0] == 0.5) & (low % step == 0)
+    off_grid = np.abs(operand - np.rint(operand / step) * step) + 8 * DTYPES["float32"].u * np.abs(operand)
+    near_an_end = (operand < low + step) | (operand > high - step)
+    rounding = np.where(near_an_end, step, step / 2) * (operand != 0) + 4 * precision.u * np.abs(operand)
+    return np.where(np.isfinite(high - low), np.where(is_exact, off_grid, rounding), np.inf)
 
 
 def _largest_in_block(sizes: Array, block: int) -> Array:

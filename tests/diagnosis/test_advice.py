@@ -69,6 +69,17 @@ def test_flush_is_advised_for_a_kernel_that_flushes_however_large_the_error():
     assert "flush=True declared, which admits errors of" in notes
 
 
+def test_flush_is_not_advised_for_a_small_error_that_would_grow_with_the_sum():
+    def attention(q, k, v):
+        return v[..., :1, :] * np.float16(0.97)
+
+    case = "attention:float16:NCHW:q=1x1x1x4:k=1x1x1031x4:v=1x1x1031x4:data=constant"
+    assert notes_of(attention, case, flush=True)[0] == "pass"
+    status, notes = notes_of(attention, case)
+    assert status == "fail"
+    assert "flush" not in notes
+
+
 def test_flush_is_not_advised_for_an_error_in_a_long_sum():
     def attention(q, k, v):
         return v[..., :1, :] * np.float16(0.93)  # as if a sum of these equal values had stalled

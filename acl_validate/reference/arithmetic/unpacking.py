@@ -46,6 +46,7 @@ class Unpacked(NamedTuple):
     sub_scales: Array
     minimums: Array | None
     sub_minimums: Array
+    usual_zero: int  # the format's own, which `zeros` replaces if there are zero points
 
     @property
     def steps(self) -> Array:
@@ -93,4 +94,5 @@ def unpack(format: Format, weights: Array, scales: Array | None = None, zero_poi
         sub_scales=for_each_group(sub_scales),
         minimums=None if format.minimum is None else for_each_group(read(format.minimum)),
         sub_minimums=np.ones(()) if format.sub_minimums is None else for_each_group(read(format.sub_minimums)),
+        usual_zero=format.zero,
     )

@@ -23,7 +23,7 @@ NAN_RULES = ("either", "propagate", "ignore", "unchecked")
 
 _ENUMERATED: dict[str, tuple[str | None, ...]] = {
     "nan": NAN_RULES,
-    "input_precision": (None, "tf32", "bfloat16", "int8/32", "int8/256", "int8/row"),
+    "input_precision": (None, "tf32", "bfloat16", "int8/32", "int8/256", "int8/row", "uint8/row"),
     "algorithm": (None, "winograd", "fft"),
     "requantize": ("float", "fixed_point"),
     "compute": (None, "float32", "float64"),
