@@ -93,6 +93,26 @@ def attention_paths(d: Draw) -> Iterator[Columns]:
     for features in HEAD_SIZES:
         yield _with_every_option(d, features, "top_left", "same")
         yield _with_every_option(d, features, "bottom_right", "bool")
+    yield from _long_sums(d)
+    if d.declared("softcap") is None:  # a cap must not uncover the padding of the last tile
+        yield {"q": (1, 1, 67, 32), "k": (1, 1, 77, 32), "v": (1, 1, 77, 32), "softcap": 2.0}
+
+
+def _long_sums(d: Draw) -> Iterator[Columns]:
+    """Values of one sign over a long context, where a sum that is kept in 16 bits stops growing. Random ones cancel.
+
+    A float32 kernel that did so would fail on any data.
+    """
+    if d.dtype.storage.itemsize > 2:
+        return
+    heads = 4 if True in d.kernel.only.get("broadcast", (True,)) else 1
+    sizes = [(1, 8195, 64, "constant"), (4, 16_411, 16, "positive"), (1, 32_771, 32, "constant")]
+    sizes.append((1, 131_075, 2, "constant"))
+    if not (d.allows("causal", "none") or d.allows("causal", "bottom_right")):
+        heads, sizes = 1, [(2051, 2051, 8, "constant")]  # only the last queries see many keys
+    for queries, keys, features, data in sizes:
+        cache = (1, 1, keys, features)
+        yield {"q": (1, heads, queries, features), "k": cache, "v": cache, "data": data}
 
 
 def _with_every_option(d: Draw, features: int, causal: str, mask_dtype: str) -> Columns:

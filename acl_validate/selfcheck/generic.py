@@ -14,6 +14,7 @@ import numpy as np
 
 from acl_validate.core.case import Case
 from acl_validate.core.dtypes import Array
+from acl_validate.core.errors import InvalidCase
 from acl_validate.fixtures.suite.design import Design
 from acl_validate.runner.trial import Trial
 from acl_validate.signatures.attributes import Choice, Flag
@@ -131,7 +132,10 @@ def _without_tail(axis: Axis, tile: int, trial: Trial, precision: Precision) -> 
     length = axis.length(case)
     kept = length // tile * tile * shortened.shape[position] // length  # a packed input's array is of bytes
     np.moveaxis(shortened, position, 0)[kept:] = zero
-    return Trial(case, inputs={**trial.inputs, axis.input: shortened}).ideal(precision)
+    try:
+        return Trial(case, inputs={**trial.inputs, axis.input: shortened}).ideal(precision)
+    except InvalidCase:  # zeros are no valid offsets, say
+        return trial.ideal(precision)
 
 
 def _two_conditions(kernel: Declaration, fuzzed: Sequence[Case], dtype: str, chance: random.Random) -> Iterator[Fault]:

@@ -58,6 +58,8 @@ def _decode(scores: Array, v: Array, dtype: np.dtype, variant: str) -> Array:
     shares = np.exp(splits.peak - _finite(splits.peak.max(0)))
     if variant == "merges_32_splits_at_most":
         shares[32:] = 0
+    if variant == "long_sums_in_half" and scores.shape[-1] > 4096:
+        return np.cumsum(splits.weighted * shares, 0, np.float16)[-1] / (splits.total * shares).sum(0)
     return np.asarray((splits.weighted * shares).sum(0) / (splits.total * shares).sum(0))
 
 
@@ -145,7 +147,7 @@ def add_to(backend: Seeded) -> None:
             "remainder": ["last_split_loses_its_tail", "merges_32_splits_at_most", "scales_by_padded_head"],
             "attribute": ["head_256_forgets_the_cap", "head_96_is_always_top_left", "decoding_forgets_the_mask"],
             "broadcast": ["decoding_cycles_through_heads"],
-            "narrow": ["causal_limit_in_float16", "decoding_is_high", "decoding_truncates"],
+            "narrow": ["causal_limit_in_float16", "decoding_is_high", "decoding_truncates", "long_sums_in_half"],
         },
     )(attention)
     backend.variants(
