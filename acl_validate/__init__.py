@@ -7,7 +7,7 @@ from acl_validate.core.version import __version__ as __version__
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from acl_validate.backends.backend import Backend as Backend
-    from acl_validate.backends.onnx.backend import onnx_backend as onnx_backend
+    from acl_validate.backends.onnx import onnx_backend as onnx_backend
     from acl_validate.backends.torch import torch_backend as torch_backend
     from acl_validate.checking.api import check as check
     from acl_validate.core.case import Case as Case
@@ -41,7 +41,7 @@ _HOMES = {
     "check": "checking.api",
     "find_kernels": "runner.places",
     "torch_backend": "backends.torch",
-    "onnx_backend": "backends.onnx.backend",
+    "onnx_backend": "backends.onnx",
 }
 __all__ = list(_HOMES)
 

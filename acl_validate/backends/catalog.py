@@ -1,7 +1,8 @@
 """The backends that have names: bundled and installed ones. Nothing here imports a runtime.
 
 A bundled backend is a subpackage with:
-- `__init__.py`: `TARGET`, and `REQUIRES` (modules of its extra) or `missing()` (what to do first, or None);
+- `__init__.py`: `TARGET`, and `REQUIRES` (modules of its extra) or `missing()` (what to do first, or None), which
+  may name `options`;
 - `adapter.py`: `make(options)`, which gives a new `Backend` for the words of `name:word,word`; or, where
   `__init__.py` sets `NATIVE`, `command(options)`, which gives the runner's command line;
 - its known failures in `known/*.toml`. Those in `known/options/WORD.toml` or `WORD.TOPIC.toml` hold only with that
@@ -11,10 +12,13 @@ A bundled backend is a subpackage with:
 
 import importlib
 import importlib.util
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
+
+from acl_validate.core.binding import call_by_name
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
@@ -37,11 +41,11 @@ def package(name: str) -> ModuleType:
     return importlib.import_module(f"{__package__}.{name}")
 
 
-def missing(name: str) -> str | None:
+def missing(name: str, options: Sequence[str] = ()) -> str | None:
     """What must be done before a bundled backend can run, or None if it can."""
     module = package(name)
     if hasattr(module, "missing"):
-        return module.missing()
+        return call_by_name(module.missing, {"options": options})
     absent = [required for required in module.REQUIRES if importlib.util.find_spec(required) is None]
     if not absent:
         return None

@@ -294,8 +294,9 @@ def _bare(node: ast.AST, namespace: Mapping[str, Any]) -> ast.AST:
         if isinstance(part, ast.FunctionDef):
             part.returns = None
             part.decorator_list = [decorator for decorator in part.decorator_list if not registers(decorator)]
-        elif isinstance(part, ast.arg):
-            part.annotation = None
+            if not part.decorator_list:  # a decorator may read them, as Triton's does
+                for parameter in filter(lambda item: isinstance(item, ast.arg), ast.walk(part.args)):
+                    parameter.annotation = None  # type: ignore[attr-defined]
         elif isinstance(part, ast.AnnAssign):
             part.annotation = ast.Name("object")
     return node

@@ -70,7 +70,7 @@ def _find(spec: str) -> Backend:
 
 
 def _adapter(name: str) -> ModuleType:
-    if problem := catalog.missing(name):
+    if problem := catalog.missing(name, catalog.options_of(option)):
         raise UsageError(f"backend {name} {problem}")
     return importlib.import_module(f"{catalog.package(name).__name__}.adapter")
 

@@ -81,7 +81,8 @@ def _interest(result: Result) -> tuple[bool, bool, bool]:
 
 
 def _ask_backend(parts: Path, runner: Runner, trial: Trial, position: int) -> None:
-    case, turn = trial.case, calls.Turn(max(runner.threads, default=None), plain=True)
+    case = trial.case
+    turn = calls.Turn(max(runner.threads, default=None), plain="in_place" in case.modifiers)
     request = calls.request_for(case, position, turn) | {"export": str(parts)}
     arrays = [channels_last(trial.inputs[name]) if t.moved else trial.inputs[name] for name, t in case.inputs.items()]
     runner.target.call(request, arrays, runner.timeout, _MEMORY)

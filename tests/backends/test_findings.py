@@ -11,7 +11,7 @@ from acl_validate.backends import catalog
 from acl_validate.runner.known import KnownFailures, read_known
 
 PINNED = dict(re.findall(r"^([\w-]+)==(\S+)", (ROOT / "constraints.txt").read_text(), re.M)) | {"acl": "24.11"}
-DISTRIBUTIONS = {"paddle": "paddlepaddle", "litert": "ai-edge-litert"}
+DISTRIBUTIONS = {"paddle": "paddlepaddle", "litert": "ai-edge-litert", "opencv": "opencv-python-headless"}
 
 
 def in_force(entry, version):

@@ -1,16 +1,16 @@
-"""`onnx_backend`: a kernel for each builder, run by the user's `load`."""
+"""A kernel for each builder, run by the user's `load`."""
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import onnx
 
 from acl_validate.backends.backend import Backend
 from acl_validate.backends.current_call import constants
-from acl_validate.backends.onnx import schemas
+from acl_validate.backends.onnx import Load, schemas
 from acl_validate.backends.onnx.graph import Graph, Model
 from acl_validate.backends.onnx.graphs import offer_onnx_graphs
 from acl_validate.backends.onnx.operators import STANDARD
@@ -25,17 +25,9 @@ from acl_validate.signatures.registry import find_signature
 if TYPE_CHECKING:
     from acl_validate.backends.excerpt import Excerpt
 
-Load: TypeAlias = Callable[[bytes], Callable[[dict[str, Array]], Any]]
 
-
-def onnx_backend(
-    name: str, load: Load, *, version: str | None = None, opset: int = 21, dtypes: Sequence[Any] | None = None
-) -> "OnnxBackend":
-    """A backend with a kernel for every operator that ONNX can express in `opset`.
-
-    `load` takes a serialised model and returns a function from a dict of input arrays to the list of outputs. Either
-    may raise `Unsupported`. `dtypes` are the types to test: by default all but bfloat16 and float8, which NumPy lacks.
-    """
+def standard_backend(name: str, load: Load, version: str | None, opset: int, dtypes: Any) -> "OnnxBackend":
+    """What `onnx_backend` gives, once onnx is known to be installed."""
     if not callable(load):
         raise UsageError(f"backend {name!r}: `load` must be a function that takes a model's bytes, not {load!r:.80}")
     newest = onnx.defs.onnx_opset_version()
@@ -71,10 +63,12 @@ class OnnxBackend(Backend):
         self.settings |= {"opset": str(opset), "weights": "initializers"}
 
     def feed_constants(self) -> None:
-        """Give the runtime models without initializers: weights, scales and shapes are all inputs."""
+        """Give the runtime models without initializers: weights, scales and shapes are all inputs.
+
+        The cases stay the same, so that `diff` can set the two ways side by side.
+        """
         self.feeds_constants = True
         self.settings["weights"] = "inputs"
-        self.declare("*", constants=False)
 
     def offer(self, builder: Builder, wanted: Sequence[str] = tuple(DTYPES)) -> None:
         """Add the builder's kernel, in those of the wanted types that the operator set has."""

@@ -12,7 +12,8 @@ import onnx
 import onnxruntime
 
 from acl_validate.backends.current_call import thread_count
-from acl_validate.backends.onnx.backend import OnnxBackend, onnx_backend
+from acl_validate.backends.onnx import onnx_backend
+from acl_validate.backends.onnx.backend import OnnxBackend
 from acl_validate.backends.onnx.graph import Graph
 from acl_validate.backends.onnxruntime.operators import OWN
 from acl_validate.core.dtypes import Array

@@ -26,6 +26,18 @@ def test_the_python_starter_runs_as_it_is(cli, tmp_path):
     assert passed_operators(cli, tmp_path, "my_backend.py", "--shard", "1/4") == {"add", "max_pool"}
 
 
+@pytest.mark.parametrize(
+    "kind",
+    [
+        pytest.param("onnx", marks=pytest.mark.runtime("onnxruntime")),
+        pytest.param("torch", marks=pytest.mark.runtime("torch")),
+    ],
+)
+def test_the_generic_starters_run_as_they_are(cli, tmp_path, kind):
+    command = cli("new-backend", "mine", "--kind", kind).stdout.splitlines()[-1].split()
+    assert passed_operators(cli, tmp_path, *command[3:], "--max-cost", "20000") == {"matmul"}
+
+
 @pytest.mark.runtime("cc")
 def test_the_commands_printed_for_the_c_starter_work(cli, tmp_path):
     commands = cli("new-backend", 'my "new" kernels.c').stdout.splitlines()[1:]
@@ -60,7 +72,9 @@ def test_nothing_is_overwritten_silently(tmp_path, capsys):
     assert "Backend" in file.read_text()
 
 
-@pytest.mark.parametrize("arguments", [["mine.py", "--language", "c"], ["."], ["folder/"]])
+@pytest.mark.parametrize(
+    "arguments", [["mine.py", "--language", "c"], ["mine.c", "--kind", "onnx"], ["."], ["folder/"]]
+)
 def test_a_bad_name_writes_nothing(tmp_path, monkeypatch, arguments):
     monkeypatch.chdir(tmp_path)
     assert main(["new-backend", *arguments]) == 2

@@ -1,5 +1,7 @@
 """The comparisons, and select."""
 
+import numpy as np
+
 from acl_validate.backends.onnx.graph import Graph, Value
 from acl_validate.backends.onnx.operators import STANDARD
 from acl_validate.core.dtypes import FLOATS, INTEGERS
@@ -27,7 +29,8 @@ def _define_order(op: str, node: str) -> None:
     @STANDARD.builder(f"{op}_equal", dtypes=_NUMBERS, node=node, since=11)
     def or_equal(graph: Graph, x: Value, y: Value) -> Value:
         if graph.has(f"{node}OrEqual"):
-            return graph.node(f"{node}OrEqual", x, y)
+            # In opsets 12 to 15 it is a function, whose shape ONNX does not infer.
+            return graph.node(f"{node}OrEqual", x, y).known_as(np.broadcast_shapes(x.shape, y.shape), np.bool_)
         return graph.node("Or", graph.node(node, x, y), graph.node("Equal", x, y))
 
 

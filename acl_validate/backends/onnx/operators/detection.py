@@ -35,4 +35,4 @@ def non_max_suppression(
     rows = graph.node("NonMaxSuppression", *batched, *limits, center_point_box=int(box_format == "center"))
     kept = graph.node("Gather", rows, int64s(2), axis=1)
     filled = graph.node("Concat", kept, np.full(max_output, -1, np.int64), axis=0)
-    return graph.node("Slice", filled, starts=[0], ends=[max_output])
+    return graph.node("Slice", filled, starts=[0], ends=[max_output]).known_as((max_output,), np.int64)

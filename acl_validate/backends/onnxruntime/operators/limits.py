@@ -99,8 +99,8 @@ OWN.limit("scatter_elements", dtypes=TYPES, check=_float16_reduces_by("none", "m
 
 
 def _check_rank(x: Value, mode: str, layout: str) -> None:
-    ranks = (4, 5) if layout == "NCHW" else (4,)
-    reason = "the runtime interpolates images in either layout, and volumes channel-first"
+    ranks = (3, 4, 5) if layout == "NCHW" else (4,)
+    reason = "the runtime interpolates images in either layout, and rows and volumes channel-first"
     refuse_if(mode == "linear" and x.ndim not in ranks, reason)
 
 

@@ -1,0 +1,4 @@
+"""OpenCV's DNN module."""
+
+TARGET = "cpu"
+REQUIRES = ("cv2", "onnx")

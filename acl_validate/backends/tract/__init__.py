@@ -1,0 +1,4 @@
+"""tract, an ONNX runtime in Rust."""
+
+TARGET = "cpu"
+REQUIRES = ("tract", "onnx")
