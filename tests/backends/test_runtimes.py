@@ -7,7 +7,18 @@ from acl_validate import Place, find_kernels
 from acl_validate.backends import catalog
 
 # One shard in this many, so that each takes a minute or two.
-SHARDS = {"onnxruntime": 8, "torch": 8, "paddle": 14, "litert": 14, "acl": 24, "openvino": 30, "jax": 45}
+SHARDS = {
+    "onnxruntime": 16,
+    "torch": 16,
+    "paddle": 28,
+    "litert": 24,
+    "acl": 32,
+    "openvino": 50,
+    "jax": 70,
+    "ggml": 16,
+    "opencv": 30,
+    "tract": 30,
+}
 # Every shard plans the whole run, and torch's views in all of its types take minutes to plan.
 DTYPES = {"torch": ["float32", "bfloat16", "int8", "qasymm8"]}
 
