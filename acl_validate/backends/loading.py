@@ -29,7 +29,7 @@ def runner_command(spec: str) -> list[str] | None:
             raise UsageError("exec: needs a command, such as 'exec:qemu-aarch64 ./runner'")
         return [os.path.expanduser(command[0]), *command[1:]]
     if name in catalog.bundled() and getattr(catalog.package(name), "NATIVE", False):
-        return _adapter(name).command(catalog.options_of(option))
+        return _adapter(name, option).command(catalog.options_of(option))
     return None
 
 
@@ -47,7 +47,7 @@ def load(source: str | Mapping[str, Any]) -> Backend:
 def _find(spec: str) -> Backend:
     name, _, option = spec.partition(":")
     if name in catalog.bundled():
-        return _adapter(name).make(catalog.options_of(option))
+        return _adapter(name, option).make(catalog.options_of(option))
     file, _, attribute = spec.rpartition(":") if ".py:" in spec else (spec, "", "backend")
     if file.endswith(".py"):
         if not Path(file).is_file():
@@ -69,7 +69,7 @@ def _find(spec: str) -> Backend:
     return found if isinstance(found, Backend) else _attribute(found, "backend", points[spec].value)
 
 
-def _adapter(name: str) -> ModuleType:
+def _adapter(name: str, option: str) -> ModuleType:
     if problem := catalog.missing(name, catalog.options_of(option)):
         raise UsageError(f"backend {name} {problem}")
     return importlib.import_module(f"{catalog.package(name).__name__}.adapter")
