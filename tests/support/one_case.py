@@ -1,4 +1,4 @@
-"""One case on a bundled backend, in this process and without its known failures."""
+"""One case on the first kernel of a backend that takes it, in this process and without its known failures."""
 
 from acl_validate.runner.runner import Runner
 from acl_validate.runner.targets import open_target
@@ -9,5 +9,5 @@ def status_of(backend, case_id):
     case = parse_id(case_id)
     with open_target(backend, in_process=True) as target:
         kernels = target.manifest.kernels
-        [position] = [i for i, kernel in enumerate(kernels) if kernel.op == case.op and case.dtype in kernel.dtypes]
+        position = next(i for i, kernel in enumerate(kernels) if kernel.op == case.op and not kernel.refusal(case))
         return Runner(target).run(case, position).status
