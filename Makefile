@@ -55,5 +55,5 @@ clean:
 	touch $@
 
 .venv-runtimes/ready: pyproject.toml constraints.txt | .venv-runtimes/bin/python
-	.venv-runtimes/bin/python -m pip install --quiet -c constraints.txt -e ".[test,browser,$(RUNTIMES)]"
+	.venv-runtimes/bin/python -m pip install --quiet -c constraints.txt -e ".[test,browser,$(RUNTIMES)]" tinygrad
 	touch $@

@@ -17,7 +17,9 @@ from acl_validate.sweep.settings import settings_from
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
-NEEDS = {"native.md": ["cc", "aarch64-linux-gnu-gcc", "qemu-aarch64"], "models.md": ["onnxruntime"]}
+MODEL_PAGES = ("models.md", "blame.md")
+NEEDS = {"native.md": ["cc", "aarch64-linux-gnu-gcc", "qemu-aarch64"]}
+NEEDS |= {page: ["onnxruntime"] for page in (*MODEL_PAGES, "graphs.md", "onnx-runtimes.md", "reproducers.md")}
 # CI runs these as steps of their own.
 ELSEWHERE = re.compile(r"^(pip|make|sudo apt|python -m acl_validate.backends.acl|(pytest|python) tests/)|--backend acl")
 
@@ -39,12 +41,9 @@ def write_model(path):
     images = helper.make_tensor_value_info("images", TensorProto.FLOAT, ["batch", 3, 8, 8])
     nodes = [helper.make_node("Conv", ["images", "w"], ["c"], "conv"), helper.make_node("Relu", ["c"], ["y"], "relu")]
     weights = [numpy_helper.from_array(np.ones((4, 3, 3, 3), np.float32), "w")]
-    save(
-        helper.make_model(
-            helper.make_graph(nodes, "net", [images], [helper.make_empty_tensor_value_info("y")], weights)
-        ),
-        path,
-    )
+    graph = helper.make_graph(nodes, "net", [images], [helper.make_empty_tensor_value_info("y")], weights)
+    save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8), path)
+    np.savez(path.with_name("feed.npz"), images=np.random.default_rng(0).random((1, 3, 8, 8), np.float32))
 
 
 @pytest.mark.parametrize(
@@ -62,7 +61,7 @@ def test_examples(page, tmp_path, monkeypatch):
     if page.name == "CONTRIBUTING.md":
         shutil.copytree(ROOT / "acl_validate", tmp_path / "acl_validate")
         monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    if page.name == "models.md":
+    if page.name in MODEL_PAGES:
         write_model(tmp_path / "resnet18.onnx")
     for language, text in blocks(page):
         if named := re.match(r"(?:#|//) ([\w/]+\.\w+)\n", text):

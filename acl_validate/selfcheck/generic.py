@@ -116,6 +116,8 @@ def _lost_tails(fuzzed: Sequence[Case], dtype: str, chance: random.Random) -> It
     free = sorted({axis for case in fuzzed for axis in _axes(case) if axis.length(case) >= _FREE_FROM})
     for _ in range(_EACH if free else 0):
         axis, threshold, tile = chance.choice(free), chance.choice(_THRESHOLDS), chance.choice(_TILES)
+        if all(axis.length(case) % tile == 0 for case in fuzzed):
+            continue  # the axis holds whole blocks, so such a tile leaves nothing
         about = f"past {threshold}, {axis} loses what tiles of {tile} leave"
         yield Fault("tail", about, dtype, partial(_without_tail, axis, tile), partial(_is_past, axis, threshold))
 

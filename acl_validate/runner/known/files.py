@@ -9,7 +9,7 @@ from acl_validate.core.errors import UsageError
 from acl_validate.core.limits import DEFAULT_LIMITS, Limits
 from acl_validate.core.text_files import located, read_toml, with_keys
 from acl_validate.runner.known.entries import KEYS, checked_entry, one_of
-from acl_validate.signatures.registry import has_given_way
+from acl_validate.signatures.registry import has_given_way, operators
 
 FORMAT = 1
 _BUNDLED = Path(__file__).parents[2] / "backends"
@@ -49,7 +49,7 @@ def _read(path: Path, limits: Limits) -> tuple[list[dict[str, Any]], list[KnownF
         entries = _tables(document.get("known", []), "entry", "known")
         findings = _tables(document.get("finding", []), "finding", "finding")
     return (
-        [_entry(table, path, f"entry {number}") for number, table in enumerate(entries, 1)],
+        [_entry(table, path, f"entry {number}") for number, table in _numbered(entries)],
         [_finding(table, path, f"finding {number}") for number, table in enumerate(findings, 1)],
     )
 
@@ -65,6 +65,16 @@ def _tables(found: Any, what: str, heading: str) -> list[dict[str, Any]]:
     if not isinstance(found, list) or not all(isinstance(table, dict) for table in found):
         raise UsageError(f"each {what} must start with [[{heading}]]")
     return found
+
+
+def _numbered(entries: list[dict[str, Any]]) -> list[tuple[int, dict[str, Any]]]:
+    """Without those for another `check`, whose operator exists only once that check has begun."""
+
+    def is_for_later(ops: Any) -> bool:
+        names = ops if isinstance(ops, list) and ops else [ops]
+        return all(isinstance(op, str) and op.startswith("check_") and op not in operators() for op in names)
+
+    return [(number, entry) for number, entry in enumerate(entries, 1) if not is_for_later(entry.get("op"))]
 
 
 def _entry(table: Mapping[str, Any], path: Path, place: str, reason: str | None = None) -> dict[str, Any]:
@@ -93,7 +103,7 @@ def _finding(table: Mapping[str, Any], path: Path, place: str) -> KnownFinding:
         tables = [entry for entry in map(_without_users_operators, tables) if entry["op"]]
     entries = [
         _entry(entry, path, f"{place}, entry {number}", reason) | {"title": title, "class": class_}
-        for number, entry in enumerate(tables, 1)
+        for number, entry in _numbered(tables)
     ]
     return KnownFinding(title, class_, reason, source, reproducer, crashes, needs, entries)
 
