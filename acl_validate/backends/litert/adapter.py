@@ -54,7 +54,7 @@ class LiteRT(Backend):
             declared = {"requantize": "fixed_point" if is_quantized else "float", **row.options}
             self.kernel(row.op, constants=not plain, **declared)(RowKernel(row, self._call, _arguments_of(row)))
         if not plain:
-            offer_graphs(self, LiteRTGraphKernel(self), constants=True)
+            offer_graphs(self, LiteRTGraphKernel(self))
 
     def _call(self, row: Row, given: Mapping[str, Any]) -> Any:
         held = constants() & _LAYER_CONSTANTS if self.plain else constants()

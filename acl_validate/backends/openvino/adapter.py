@@ -72,7 +72,7 @@ class OpenVINO(Backend):
                 declared |= _DECLARED_UNDER[precision][tensors]
             self.kernel(row.op, constants=not plain, **declared)(RowKernel(row, self._call))
         if not plain:
-            offer_graphs(self, OpenVINOGraphKernel(self), constants=True, **_DECLARED_UNDER[precision]["inputs"])
+            offer_graphs(self, OpenVINOGraphKernel(self), **_DECLARED_UNDER[precision]["inputs"])
         self.run_onnx = self._run_onnx
 
     def _call(self, row: Row, arguments: Mapping[str, Any]) -> tuple[Array, ...]:
