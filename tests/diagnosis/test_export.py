@@ -100,7 +100,7 @@ def test_errors_that_are_wrong_only_together(cli, tmp_path):
     source = """
     @backend.kernel("matmul", dtypes=["float32"])
     def matmul(a, b):
-        return (a.view(np.uint32) & 0xFFFFF000).view(np.float32) @ b
+        return (a.view(np.uint32) & 0xFFFFF800).view(np.float32) @ b
     """
     case = "matmul:float32:NCHW:a=32x2048:b=2048x32:data=random"
     done = cli("repro", case, "--backend", write_backend(tmp_path, source), "--export", "bug")
@@ -135,9 +135,9 @@ def test_an_unsupported_case_has_nothing_to_export(cli, tmp_path):
     [
         pytest.param(backend, case, id=backend, marks=pytest.mark.runtime(backend))
         for backend, case in {
-            "onnxruntime": "max_pool:float32:NCHW:x=1x1x1x4:kernel=1x2:data=neg_inf",
-            "opencv": "softplus:float32:NCHW:x=1:data=offset",
-            "tract": "softplus:float32:NCHW:x=1:data=offset",
+            "onnxruntime": "max_pool:float32:NCHW:x=1x1x2x4:kernel=1x2:stride=1x2:data=neg_inf",
+            "opencv": "add:float32:NCHW:x=1:y=1:activation=softplus:data=offset",
+            "tract": "add:float32:NCHW:x=1:y=1:activation=softplus:data=offset",
         }.items()
     ],
 )
