@@ -1,53 +1,18 @@
-"""Whole commands, from start to finish."""
+"""Whole commands on a backend whose kernels are the references, so that they measure the framework."""
 
-import math
-import os
-import subprocess
-import sys
-import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from figure import Figure
+from timing import COMMAND, PYTHON, both_times, in_turns, peak_megabytes, run
 
-from acl_validate.signatures.registry import find_signature, operators
+from acl_validate.fixtures.suite import suite, unrestricted
+from acl_validate.signatures.registry import find_signature
 from acl_validate.signatures.signature import size
 
-PYTHON = [sys.executable]
-COMMAND = [*PYTHON, "-m", "acl_validate"]
 QUICK = [*COMMAND, "run", "--backend", str(Path(__file__).with_name("quick_backend.py"))]
-NUMPY = [*PYTHON, "-c", "import numpy"]
 PYTEST = [*PYTHON, "-m", "pytest", "-q", "-p", "no:cacheprovider"]
-
-# Prints the peak resident memory of its largest process, in bytes. A process starts out with its parent's peak, so
-# the command must be started from a small one.
-_PEAK = """
-import resource, subprocess, sys
-code = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL).returncode
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024))
-sys.exit(code)
-"""
-
-
-class Usage(NamedTuple):
-    seconds: float
-    megabytes: float
-
-
-def run(command: list[str], folder: Path, *, peak: bool = False, one_core: bool = False, **variables: str) -> Usage:
-    environment = {name: value for name, value in os.environ.items() if not name.endswith("_NUM_THREADS")} | variables
-    pin = (lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])) if one_core else None
-    start = time.perf_counter()
-    command = [*PYTHON, "-c", _PEAK, *command] if peak else command
-    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, preexec_fn=pin)
-    if done.returncode:
-        raise RuntimeError(f"{command} ended with {done.returncode}:\n{done.stdout[-3000:]}{done.stderr[-3000:]}")
-    return Usage(time.perf_counter() - start, int(done.stdout) / 2**20 if peak else 0)
-
-
-def fastest(command: list[str], folder: Path, rounds: int, **variables: str) -> float:
-    return min(run(command, folder, **variables).seconds for _ in range(rounds))
+MANY_OPS = "max_pool avg_pool roi_align add mul conv matmul softmax layer_norm reduce_sum resize gelu attention"
 
 
 def small_cases(folder: Path, count: int) -> list[str]:
@@ -65,75 +30,52 @@ def overhead(folder: Path) -> Iterator[Figure]:
     (folder / "test_empty.py").write_text(
         "import pytest\n@pytest.mark.parametrize('i', range(10000))\ndef test(i): pass"
     )
-    empty = fastest(PYTEST, folder, 3, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
-    ours = fastest(small_cases(folder, 10_000), folder, 3, QUICK_OPS="add max_pool")
-    yield Figure(
-        "10,000 small cases from a file", f"{ours:.1f} s", f"10,000 empty pytest items, {empty:.1f} s", ours / empty
-    )
+    commands = small_cases(folder, 10_000), PYTEST
+    ours, empty = in_turns(commands, folder, 2, QUICK_OPS="add max_pool", PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
+    yield from both_times("10,000 small isolated cases", ours, "10,000 empty pytest items", empty, goal=1)
 
 
 def workers(folder: Path) -> Iterator[Figure]:
-    command = [*QUICK, "--mode", "nightly"]
-    ops = "max_pool avg_pool roi_align add mul conv matmul softmax layer_norm reduce_sum resize gelu attention"
-    serial = run(command, folder, one_core=True, QUICK_OPS=ops).seconds
-    parallel = run([*command, "-n", "2"], folder, QUICK_OPS=ops).seconds
-    beside = f"serially on one core, {serial:.1f} s"
-    yield Figure("nightly of 13 operators with -n 2", f"{parallel:.1f} s", beside, parallel / serial)
+    serial, parallel = (run([*QUICK, "-n", count], folder, QUICK_OPS=MANY_OPS) for count in "02")
+    yield from both_times("precommit of 13 operators with -n 2", parallel, "without workers", serial)
 
 
 def scale(folder: Path) -> Iterator[Figure]:
     few, many = (
-        run(small_cases(folder, count), folder, peak=True, QUICK_OPS="add max_pool") for count in (10_000, 100_000)
+        peak_megabytes(small_cases(folder, count), folder, QUICK_OPS="add max_pool") for count in (10_000, 100_000)
     )
-    beside = f"10,000 cases, {few.megabytes:.0f} MiB"
-    yield Figure("peak memory at 100,000 cases", f"{many.megabytes:.0f} MiB", beside, many.megabytes / few.megabytes)
-    beside = f"10 times that of 10,000, {10 * few.seconds:.0f} s"
-    yield Figure("time for 100,000 cases", f"{many.seconds:.0f} s", beside, many.seconds / few.seconds / 10)
-
-
-def memory(folder: Path) -> Iterator[Figure]:
-    """The main process, which holds the inputs, the reference and the bound, is the largest process."""
-    from acl_validate.fixtures.suite import suite, unrestricted
-
-    convolutions = suite(unrestricted(find_signature("conv")), "nightly", ["float32"], ["NCHW"])
-    largest, smallest = (pick(found, key=size) for found in [list(convolutions)] for pick in (max, min))
-    used, idle = (
-        run([*COMMAND, "repro", case.id, *QUICK[-2:]], folder, peak=True, QUICK_OPS="conv").megabytes
-        for case in (largest, smallest)
-    )
-    tensors = size(largest) * 8 / 2**20
-    beside = f"its tensors in float64, {tensors:.0f} MiB"
-    yield Figure(
-        "peak memory of the largest nightly conv", f"{used - idle:.0f} MiB above idle", beside, (used - idle) / tensors
-    )
+    yield Figure("peak memory at 100,000 cases", f"{many:.0f} MiB", f"10,000 cases, {few:.0f} MiB", many / few, 1.25)
 
 
 def startup(folder: Path) -> Iterator[Figure]:
     (folder / "test_one.py").write_text("def test(): pass")
-    commands = {
-        "numpy": NUMPY,
-        "help": [*COMMAND, "--help"],
-        "without": PYTEST,
-        "with": [*PYTEST, "-p", "acl_validate.plugin"],
-    }
-    best = dict.fromkeys(commands, math.inf)
-    for _ in range(15):
-        for name, command in commands.items():
-            best[name] = min(best[name], run(command, folder, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1").seconds * 1000)
-    beside, added = f"import numpy, {best['numpy']:.0f} ms", max(best["with"] - best["without"], 0)
-    yield Figure("--help", f"{best['help']:.0f} ms", beside, best["help"] / best["numpy"])
-    yield Figure("added by the plugin to an unrelated pytest run", f"{added:.0f} ms", beside, added / best["numpy"])
+    commands = [*PYTHON, "-c", "import numpy"], [*COMMAND, "--help"], PYTEST, [*PYTEST, "-p", "acl_validate.plugin"]
+    usages = in_turns(commands, folder, 7, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1", OPENBLAS_NUM_THREADS="1")
+    numpy, helping, without, with_plugin = (1000 * usage.processor for usage in usages)
+    beside, added = f"import numpy, {numpy:.0f} ms", max(with_plugin - without, 0)
+    yield Figure("--help, processor time", f"{helping:.0f} ms", beside, helping / numpy)
+    yield Figure("the plugin in an unrelated pytest run, processor time", f"{added:.0f} ms", beside, added / numpy)
+
+
+def memory(folder: Path) -> Iterator[Figure]:
+    """The main process, which holds the inputs, the reference and the bound, is the largest process."""
+    convolutions = suite(unrestricted(find_signature("conv")), "nightly", ["float32"], ["NCHW"])
+    by_size = sorted(convolutions, key=size)
+    used, idle = (
+        peak_megabytes([*COMMAND, "repro", case.id, *QUICK[-2:]], folder, QUICK_OPS="conv")
+        for case in (by_size[-1], by_size[0])
+    )
+    tensors = size(by_size[-1]) * 8 / 2**20
+    measured, beside = f"{used - idle:.0f} MiB above idle", f"its tensors in float64, {tensors:.0f} MiB"
+    yield Figure("peak memory of the largest nightly conv", measured, beside, (used - idle) / tensors)
 
 
 def precommit(folder: Path) -> Iterator[Figure]:
-    ops = [op for op, signature in operators().items() if "float32" in signature.dtypes]
-    times = {op: run(QUICK, folder, QUICK_OPS=op).seconds for op in ops}
-    # One timing of each is noisy, so the slowest few are timed again.
-    for op in sorted(times, key=times.get)[-8:]:
-        times[op] = min(times[op], fastest(QUICK, folder, 2, QUICK_OPS=op))
-    numpy = fastest(NUMPY, folder, 15)
-    ranked = sorted(times, key=times.get)
-    print("slowest:", *(f"{op} {times[op]:.2f}" for op in ranked[:-13:-1]), file=sys.stderr)
-    for what, op in (("median", ranked[len(ranked) // 2]), ("slowest", ranked[-1])):
-        measured, beside = f"{times[op]:.2f} s ({op})", f"import numpy, {numpy * 1000:.0f} ms"
-        yield Figure(f"float32 precommit, the {what} of {len(ops)} operators", measured, beside, times[op] / numpy)
+    """Of one operator, as someone who is writing its kernel runs it."""
+    ops = MANY_OPS.split()
+    times = {op: run(QUICK, folder, QUICK_OPS=op).processor for op in ops}
+    (numpy,) = in_turns([[*PYTHON, "-c", "import numpy"]], folder, 7, OPENBLAS_NUM_THREADS="1")
+    ranked, beside = sorted(times, key=times.get), f"import numpy, {numpy.processor * 1000:.0f} ms"
+    for which, op in (("median", ranked[len(ranked) // 2]), ("slowest", ranked[-1])):
+        what = f"float32 precommit, the {which} of {len(ops)} operators, processor time"
+        yield Figure(what, f"{times[op]:.2f} s ({op})", beside, times[op] / numpy.processor)

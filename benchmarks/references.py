@@ -13,13 +13,13 @@ from acl_validate import reference
 
 
 def fastest(*functions: Callable[[], object], rounds: int = 15) -> list[float]:
-    """In milliseconds. The functions take turns, so that a busy moment hits them alike."""
+    """In milliseconds of processor time. The functions take turns, so that a busy moment hits them alike."""
     best = [float("inf")] * len(functions)
     for _ in range(rounds):
         for position, function in enumerate(functions):
-            start = time.perf_counter()
+            start = time.process_time()
             function()
-            best[position] = min(best[position], (time.perf_counter() - start) * 1000)
+            best[position] = min(best[position], (time.process_time() - start) * 1000)
     return best
 
 
@@ -112,6 +112,7 @@ def measure(folder: Path) -> Iterator[Figure]:
             against_onnx.append((mine / other, name))
         ratios.append(mine / theirs)
         yield Figure(name, f"{mine:.1f} ms", beside, ratios[-1])
-    yield Figure("references, geometric mean", "", "torch", statistics.geometric_mean(ratios))
+    yield Figure("references, geometric mean", "", "torch", statistics.geometric_mean(ratios), goal=0.7)
+    yield Figure("references, the worst", "", "torch", max(ratios), goal=1.5)
     worst_ratio, worst_layer = max(against_onnx)
     yield Figure("references, the worst", worst_layer.split()[0], "onnx.reference", worst_ratio)

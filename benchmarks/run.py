@@ -1,6 +1,7 @@
 """Measures speed and memory as ratios, both sides in the same run, and prints Markdown.
 
-Usage: run.py [references] [overhead] [workers] [scale] [memory] [startup] [precommit]
+Usage: run.py [first] [overhead] [release] [references] [reports] [scale] [dearest] [memory] [workers] [startup]
+              [precommit]
 """
 
 import compileall
@@ -15,16 +16,22 @@ from tabulate import tabulate
 os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"))
 
 import commands
+import onnx_runtime
 import references
 
 import acl_validate
+import reports
 
 BENCHMARKS = {
-    "references": references.measure,
+    "first": onnx_runtime.first_verdict,
     "overhead": commands.overhead,
-    "workers": commands.workers,
+    "release": onnx_runtime.beside_release,
+    "references": references.measure,
+    "reports": reports.measure,
     "scale": commands.scale,
+    "dearest": onnx_runtime.dearest,
     "memory": commands.memory,
+    "workers": commands.workers,
     "startup": commands.startup,
     "precommit": commands.precommit,
 }
@@ -42,7 +49,7 @@ def main() -> None:
             for figure in BENCHMARKS[name](Path(folder)):
                 rows.append(figure.row())
                 print(*rows[-1], sep=" | ", file=sys.stderr, flush=True)
-    print(tabulate(rows, ("What", "Measured", "Beside", "Ratio"), "github", disable_numparse=True))
+    print(tabulate(rows, ("What", "Measured", "Beside", "Ratio", "Goal"), "github", disable_numparse=True))
 
 
 if __name__ == "__main__":
