@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pytest
+
+from acl_validate.core.session import configs
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
     from acl_validate.core.result import Result
 
-_FOR_SWEEPS = ("op", "dtype", "layout", "mode", "max-cost", "shard", "out", "overwrite", "strict", "strict-known")
+_FOR_SWEEPS = ("op", "layout", "shard", "strict-known")
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -38,11 +40,13 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--acl-strict", action="store_true", default=None, help="fail if anything asked for got no verdict")
     add("--acl-strict-known", action="store_true", default=None, help="fail if a known failure no longer happens")
     add("--acl-shard", metavar="I/N", help="only this shard of the suite")
-    add("--acl-out", metavar="DIR", help="the folder for results.jsonl (default: a new one in reports/runs)")
+    add("--acl-out", metavar="DIR", help="the folder for results.jsonl, also of your own tests")
     add("--acl-overwrite", action="store_true", default=None, help="replace the results in that folder")
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    configs.append(config)
+    config.add_cleanup(lambda: configs.remove(config))
     if hasattr(config, "workerinput"):
         if "acl_validate" in config.workerinput:
             config.pluginmanager.import_plugin("acl_validate.sweep.pytest_items")
@@ -54,6 +58,25 @@ def pytest_configure(config: pytest.Config) -> None:
         # Not an error, since `addopts` may hold them for the runs that do name a backend.
         warning = pytest.PytestConfigWarning(f"without --acl-backend, these have no effect: {', '.join(idle)}")
         config.issue_config_time_warning(warning, stacklevel=2)
+
+
+def pytest_sessionstart(session: pytest.Session) -> None:
+    """With --acl-out, the end of the session tells of that folder even if no test has results for it."""
+    options = session.config.option
+    is_worker = hasattr(session.config, "workerinput")
+    if options.acl_out is not None and options.acl_backend is None and not (is_worker or options.collectonly):
+        from acl_validate.sweep.pytest_tests import Gatherer
+
+        Gatherer.of(session.config)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_logreport(report: pytest.TestReport) -> None:
+    if hasattr(report, "acl_parcels") and not hasattr(configs[-1], "workerinput"):
+        from acl_validate.sweep.pytest_tests import Gatherer
+
+        config: Any = configs[-1]
+        Gatherer.of(config).receive(report.nodeid, report.__dict__.pop("acl_parcels"))
 
 
 def pytest_itemcollected(item: pytest.Item) -> None:

@@ -4,6 +4,8 @@ import pytest
 from sample_backends import NOT, PREAMBLE, results, write_backend
 
 from acl_validate import Place, UsageError, find_kernels
+from acl_validate.reporting import table
+from acl_validate.reporting.summary import Summary
 from acl_validate.runner import places
 
 TESTS = """
@@ -37,8 +39,21 @@ def test_the_validate_fixture(pytester, flags):
     write_backend(pytester.path, NOT)
     marking = NOT.replace("    if x.ndim", "    os.environ['CALLED_HERE'] = '1'\n    if x.ndim")
     pytester.makepyfile(test_mine=PREAMBLE + marking + TESTS)
-    run = pytester.runpytest_subprocess(*flags)
+    run = pytester.runpytest_subprocess(*flags, "--acl-out=out")
     run.assert_outcomes(passed=4, failed=1, skipped=1)
+    run.stdout.fnmatch_lines(
+        ["*= acl_validate =*", "logical_not*bool*NCHW*", "FAILED  5 cases: 3 pass, 1 fail, 1 uns*"]
+    )
+    # Three backends ran x=3. One test passed x=7 under a tolerance, which does not hide that another failed it.
+    stored = [(row["id"].split(":")[3], row["kernel_name"], row["status"]) for row in results(pytester.path / "out")]
+    assert sorted(stored) == [
+        ("x=1x1x1x1x2", "logical_not@mine#2", "unsupported"),
+        ("x=3", "logical_not", "pass"),
+        ("x=3", "logical_not@mine", "pass"),
+        ("x=3", "logical_not@mine#2", "pass"),
+        ("x=7", "logical_not@mine#2", "fail"),
+    ]
+    assert "x=7:data=random --backend test_mine.py\n" in table.render(Summary.of([pytester.path / "out"]))
     run.stdout.fnmatch_lines(["*acl-validate repro logical_not:bool:NCHW:x=7:data=random --backend test_mine.py"])
 
 
@@ -93,7 +108,7 @@ def test_a_sweep_needs_no_test_file(pytester, flags):
     run.assert_outcomes(
         passed=counts["pass"], failed=counts["fail"], skipped=counts["unsupported"], xfailed=counts["known"]
     )
-    run.stdout.fnmatch_lines(["logical_not*uint8*NCHW*", "*shrunk from*"])
+    run.stdout.fnmatch_lines(["*shrunk from*", "logical_not*uint8*NCHW*"])
 
 
 def test_bad_input_and_an_empty_sweep(pytester):

@@ -15,12 +15,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     from acl_validate.reporting.diff import Diff, render
     from acl_validate.reporting.load import read_results, run_folders
-    from acl_validate.reporting.summary import Summary
 
     old, new = run_folders([args.old]), run_folders([args.new])
     # One shard may be set against the same shard of another run, where the user names the two themselves.
     named = (old, new) == ([args.old], [args.new])
     lone_shard = named and read_results(args.old)[0].shard == read_results(args.new)[0].shard
-    diff = Diff.of(Summary.of(old, lone_shard=lone_shard), Summary.of(new, lone_shard=lone_shard))
+    diff = Diff.of(old, new, lone_shard=lone_shard)
     print(render(diff, None if args.all else _LISTED))
     return diff.verdict()[0]

@@ -30,7 +30,7 @@ def main(args: argparse.Namespace) -> int:
 
     from acl_validate.cli.sources import own_cases
     from acl_validate.core.memory import tune_for_many_cases
-    from acl_validate.reporting.table import render
+    from acl_validate.reporting import screen, table
     from acl_validate.reporting.text import command_line, one_line
     from acl_validate.sweep.last_failed import LastFailed
     from acl_validate.sweep.progress import Progress
@@ -63,12 +63,12 @@ def main(args: argparse.Namespace) -> int:
             again = command_line(_resuming(args, folder))
             print(f"interrupted; the results so far are kept. To go on:\n    {again}", file=sys.stderr)
             return 130
-    print(render(summary).rstrip())
+    print((table if settings.verbose else screen).render(summary).rstrip())
     if not sweep.plan.planned and not sweep.plan.undrawn:
         print(options.NOTHING_SELECTED)
     elif sweep.enough_failures and summary.problems:
         print(f"stopped by --maxfail {settings.maxfail}")
-    print(one_line(f"results: {folder}"))
+    print(screen.whereabouts(folder))
     return summary.exit_code()
 
 

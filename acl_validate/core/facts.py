@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from enum import IntEnum
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 from acl_validate.core.result import Result
@@ -59,9 +60,16 @@ def as_json(records: Iterable[Advice | Culprit]) -> list[dict[str, Any]]:
 
 def data_of(result: Result) -> Data:
     """The name of the pattern decides, unless the inputs were looked at."""
-    pattern = (result.data or "").partition("+")[0]
-    named_special = not {"nan", "inf"}.isdisjoint(pattern.split("_"))
-    if not (result.diagnosis or {}).get("finite", not named_special):
+    named = data_named(result.data)
+    if not (result.diagnosis or {}).get("finite", named != Data.NOT_FINITE):
+        return Data.NOT_FINITE
+    return Data.ORDINARY if named == Data.NOT_FINITE else named
+
+
+@lru_cache(1024)
+def data_named(data: str | None) -> Data:
+    pattern = (data or "").partition("+")[0]
+    if not {"nan", "inf"}.isdisjoint(pattern.split("_")):
         return Data.NOT_FINITE
     return Data.EXTREME if pattern in ("extremes", "lowest", "limits", "range_ends") else Data.ORDINARY
 

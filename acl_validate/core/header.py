@@ -10,7 +10,7 @@ from acl_validate.core.result import FORMAT
 
 _MOST_NAMES = 10
 # The first release had none of these. They are written only where they hold something.
-_ADDED = ("code", "code_files", "gaps", "too_costly", "too_costly_here", "models")
+_ADDED = ("code", "code_files", "gaps", "too_costly", "too_costly_here", "families", "models")
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,7 @@ class Header:
     filtered: bool = False  # whether anything narrowed or replaced the stock suite
     known: list[dict[str, Any]] = field(default_factory=list)  # entries in force, each with "source"
     catalog: dict[str, list[str]] = field(default_factory=dict)  # the selected operators and their dtypes
+    families: dict[str, str] = field(default_factory=dict)  # of those operators that have one
     code: str | None = None  # a digest of the code under test
     code_files: list[str] = field(default_factory=list)  # what went into it, each as "DIGEST NAME"
     gaps: list[Gap] = field(default_factory=list)  # those that the plan shows
@@ -68,7 +69,7 @@ class Header:
     @property
     def stock(self) -> bool:
         """Whether the cases are the stock suite's, and not the user's own or those that failed last."""
-        return not (self.selection.get("cases") or self.selection.get("model") or self.selection.get("last_failed"))
+        return not any(map(self.selection.get, ("cases", "model", "tests", "last_failed")))
 
     def named(self, flag: str) -> list[str]:
         """The values that --op, --dtype or --layout was given."""

@@ -3,8 +3,11 @@
 import hashlib
 from array import array
 from bisect import bisect_left
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 _BUCKETS = 256  # keeps each insertion short
 
@@ -52,3 +55,23 @@ class StableKeys(Keys):
 
     def packed(self) -> list[bytes]:
         return [bucket.tobytes() for bucket in self._buckets]
+
+
+class BulkKeys:
+    """The same for keys that come by the thousand. Their hashes lie in a few sorted runs."""
+
+    def __init__(self) -> None:
+        self._runs: list[NDArray[np.int64]] = []  # each less than half as long as the one before
+
+    def add(self, keys: Iterable[Hashable], salt: Hashable) -> list[int]:
+        """The positions of the keys that are new. Under another `salt`, a key is another key."""
+        digests, firsts = np.unique(np.fromiter(map(hash, keys), np.int64) ^ hash(salt), return_index=True)
+        is_new = np.ones(len(digests), bool)
+        for run in self._runs:
+            is_new &= run.take(run.searchsorted(digests), mode="clip") != digests
+        if len(latest := digests[is_new]):
+            while self._runs and len(self._runs[-1]) <= 2 * len(latest):
+                latest = np.concatenate((self._runs.pop(), latest))
+                latest.sort(kind="stable")
+            self._runs.append(latest)
+        return sorted(firsts[is_new].tolist())

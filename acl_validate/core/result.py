@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from operator import attrgetter
 from typing import Any, Self
 
 FORMAT = 1
@@ -46,6 +47,7 @@ class Result:
     diagnosis: dict[str, Any] | None = None  # what the notes say, as facts that a program can compare
     host: str | None = None  # the gateway that ran it, if not this machine
     let_through: float | None = None  # of a `pass` under a declared shortcut: the error that needed it, over the value
+    repro_args: list[str] | None = None  # in place of the header's, in a run of several backends; they name the kernel
 
     @property
     def key(self) -> tuple[str, str]:
@@ -56,16 +58,19 @@ class Result:
         return self.status in FAILURES
 
     def to_json(self) -> dict[str, Any]:
-        pairs = ((name, getattr(self, name)) for name in _RESULT_FIELDS)
+        pairs = zip(_RESULT_FIELDS, _values_of(self))
         return {name: value for name, value in pairs if value is not None or name in _ALWAYS_WRITTEN}
 
     @classmethod
     def from_json(cls, line: Mapping[str, Any]) -> Self:
         """Fields that this version does not know are passed over, so a format can grow."""
+        if line.keys() <= _KNOWN_FIELDS:
+            return cls(**line)
         return cls(**{name: line[name] for name in _RESULT_FIELDS if name in line})
 
 
 _RESULT_FIELDS = tuple(f.name for f in fields(Result))
+_KNOWN_FIELDS, _values_of = frozenset(_RESULT_FIELDS), attrgetter(*_RESULT_FIELDS)
 
 
 @dataclass(frozen=True)

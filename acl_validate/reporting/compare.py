@@ -12,7 +12,7 @@ from acl_validate.reporting.load import read_results
 from acl_validate.reporting.markdown import escape, pipe_table
 from acl_validate.reporting.overview import shortfalls
 from acl_validate.reporting.records import csv_lines
-from acl_validate.reporting.shards import backend_title
+from acl_validate.reporting.shards import backend_text
 from acl_validate.reporting.summary import Cell, Summary
 from acl_validate.reporting.table import grid
 from acl_validate.reporting.text import one_line
@@ -28,12 +28,24 @@ def columns(folders: Sequence[Path], strictness: Strictness) -> dict[str, Summar
     for folder in folders:
         header = read_results(folder)[0]
         index, total = header.shard or (1, 1)
-        run = (backend_title(header), str(header.backend.get("target")), header.seed, header.plan, header.code, total)
+        run = (backend_text(header), header.seed, header.plan, header.code, total)
         seen[run, index] += 1
         runs.setdefault((run, seen[run, index]), []).append(folder)
     summaries = [Summary.of(paths, strictness=strictness) for paths in runs.values()]
-    titles = Counter(summary.title for summary in summaries)
-    return {s.title if titles[s.title] == 1 else f"{s.title} ({s.parts[0].folder})": s for s in summaries}
+    plain = Counter(summary.title for summary in summaries)
+    titles = [summary.title + _own_settings(summary, summaries) * (plain[summary.title] > 1) for summary in summaries]
+    return {
+        title if titles.count(title) == 1 else f"{title} ({summary.parts[0].folder})": summary
+        for title, summary in zip(titles, summaries)
+    }
+
+
+def _own_settings(summary: Summary, summaries: Sequence[Summary]) -> str:
+    """Those in which it differs from some other run of its backend."""
+    others = [other.header.backend.get("settings", {}) for other in summaries if other.title == summary.title]
+    settings = summary.header.backend.get("settings", {}).items()
+    own = [f"{name}: {value}" for name, value in settings if any(other.get(name) != value for other in others)]
+    return f" ({', '.join(own)})" if own else ""
 
 
 def generate(runs: dict[str, Summary], form: str) -> Iterator[str]:

@@ -1,18 +1,19 @@
 """What changed between two runs."""
 
-import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Self
+from itertools import repeat
+from pathlib import Path
+from typing import NamedTuple, Self, TypeAlias
 
 from acl_validate.core.result import FAILURES, Result
 from acl_validate.reporting.counts import exit_code
 from acl_validate.reporting.failure import describe_group, kernel_tag
 from acl_validate.reporting.groups import Group, Grouper
-from acl_validate.reporting.load import read_findings
+from acl_validate.reporting.load import Row, key_of, read_findings, result_of
 from acl_validate.reporting.overview import totals
-from acl_validate.reporting.shards import mixes
+from acl_validate.reporting.shards import mixes, settings_text
 from acl_validate.reporting.summary import Summary
 from acl_validate.reporting.text import counted, one_line
 
@@ -36,6 +37,9 @@ class _Before(NamedTuple):
     margin: float | None
 
 
+_Key: TypeAlias = tuple[str, str]
+
+
 class Change(NamedTuple):
     rank: float  # the lowest are listed first
     id: str
@@ -54,25 +58,45 @@ class Diff:
     still_failing: int = 0
 
     @classmethod
-    def of(cls, old: Summary, new: Summary) -> Self:
-        diff, grouper = cls(old, new), Grouper(new.header.repro_args)
-        for part in new.parts:
-            grouper.expect(read_findings(part.folder))
-        earlier = {r.key: _Before(sys.intern(r.op), sys.intern(r.status), r.margin) for _, r in old.results()}
-        for _, result in new.results():
-            before = earlier.pop(result.key, None)
-            diff.added += before is None
-            if before and before.status in _FAILED and result.status in _FAILED:
-                diff.still_failing += 1
-                continue
-            grouper.add(result)
-            if heading := _classify(before, result):
-                diff.changes[heading].append(_change(heading, before, result))
-        for key, before in earlier.items():
-            if before.status not in _UNJUDGED:
-                diff.changes[VANISHED].append(Change(0, *key, before.op, f"was {before.status}"))
-        diff.groups = grouper.finish()
+    def of(cls, old_folders: Sequence[Path], new_folders: Sequence[Path], *, lone_shard: bool = False) -> Self:
+        earlier: dict[_Key, tuple[str, str, float | None]] = {}  # plain tuples, since there is one for every case
+        changed: list[tuple[_Before | None, Result]] = []
+        added = 0
+
+        def remember(rows: list[Row]) -> None:
+            earlier.update(zip(map(key_of, rows), [(row["op"], row["status"], row.get("margin")) for row in rows]))
+
+        def set_against(rows: list[Row]) -> None:
+            nonlocal added
+            for row, before in zip(rows, map(earlier.pop, map(key_of, rows), repeat(None))):
+                status = row["status"]
+                added += before is None
+                same = before is None or (before[1] == status and not _grew(before[2], row.get("margin")))
+                if not same or status in _FAILED:
+                    changed.append((_Before._make(before) if before else None, result_of(row)))
+
+        old = Summary.of(old_folders, lone_shard=lone_shard, watch=remember)
+        diff = cls(old, Summary.of(new_folders, lone_shard=lone_shard, watch=set_against))
+        diff.added = added
+        diff._sort_out(changed)
+        for key, (op, status, _) in earlier.items():
+            if status not in _UNJUDGED:
+                diff.changes[VANISHED].append(Change(0, *key, op, f"was {status}"))
         return diff
+
+    def _sort_out(self, changed: Sequence[tuple[_Before | None, Result]]) -> None:
+        grouper = Grouper(self.new.header.repro_args)
+        for whole in self.new.groupers.values():
+            grouper.populations |= whole.populations
+        for part in self.new.parts:
+            grouper.expect(read_findings(part.folder))
+        for before, result in changed:
+            if before and before.status in _FAILED and result.status in _FAILED:
+                self.still_failing += 1
+            elif heading := _classify(before, result):
+                grouper.add_if_failed(result)
+                self.changes[heading].append(_change(heading, before, result))
+        self.groups = grouper.finish()
 
     def new_objections(self) -> list[str]:
         """Kernels that fail the new run as a whole, and did not fail the old one so."""
@@ -103,9 +127,13 @@ def _classify(before: _Before | None, after: Result) -> str | None:
         return {"pass": NEWLY_KNOWN, "known": None}.get(before.status, EXCUSED)
     if before.status != "pass":
         return FIXED
-    if before.margin is None or after.margin is None:
-        return None
-    return GREW if after.margin > max(before.margin * _GROWTH_FACTOR, before.margin + _GROWTH_STEP) else None
+    return GREW if _grew(before.margin, after.margin) else None
+
+
+def _grew(before: float | None, after: float | None) -> bool:
+    if before is None or after is None:
+        return False
+    return after > before + _GROWTH_STEP and after > before * _GROWTH_FACTOR
 
 
 def _change(heading: str, before: _Before | None, after: Result) -> Change:
@@ -121,7 +149,7 @@ def _change(heading: str, before: _Before | None, after: Result) -> Change:
 def render(diff: Diff, most: int | None) -> str:
     """`most` is how many cases to list under each heading."""
     sides = {"old": diff.old, "new": diff.new}
-    lines = [f"{name}  {side.title}: {totals(side)}" for name, side in sides.items()]
+    lines = [f"{name}  {side.title}{_settings(side)}: {totals(side)}" for name, side in sides.items()]
     lines += [f"NOTE  {mix}" for mix in mixes([diff.old.parts[0], diff.new.parts[0]], ("seeds", "selections"))]
     lines += [f"PROBLEM  {name}: {problem}" for name, side in sides.items() for problem in side.problems]
     lines += [f"PROBLEM  new: {objection}" for objection in diff.new_objections()]
@@ -135,6 +163,10 @@ def render(diff: Diff, most: int | None) -> str:
     others = {"still failing": diff.still_failing, "added": diff.added}
     figures += [f"{name}: {count:,}" for name, count in others.items() if count]
     return "\n\n".join([*blocks, f"{diff.verdict()[1]}  {'; '.join(figures) or 'no changes'}"])
+
+
+def _settings(summary: Summary) -> str:
+    return f" ({text})" if (text := settings_text(summary.header)) else ""
 
 
 def _section(heading: str, changes: list[Change], most: int | None) -> Iterator[str]:

@@ -20,7 +20,7 @@ def rerun_args(op: str, name: str, repro_args: Sequence[str]) -> list[str]:
 
 def repro_command(result: Result, repro_args: Sequence[str]) -> str:
     earlier = [word for culprit in culprits_of(result) for word in ("--after", _call_text(culprit))]
-    rest = rerun_args(result.op, result.kernel_name, repro_args)
+    rest = result.repro_args or rerun_args(result.op, result.kernel_name, repro_args)
     return command_line(["acl-validate", "repro", result.id, *earlier, *rest])
 
 
@@ -43,8 +43,13 @@ def headline(result: Result) -> str:
 def _spaced(call: Result | Culprit) -> str:
     _, *parts = call.id.split(":")
     types = parts[:2] if isinstance(call, Culprit) else [call.dtype, call.layout]
-    rest = " ".join(part for part in parts[2:] if part != "data=random")
+    rest = " ".join(part for part in parts[2:] if part != "data=random" and not _lists_nodes(call, part))
     return f"{call.op}{kernel_tag(call.op, call.kernel_name)} {' '.join(types)}  {rest}"
+
+
+def _lists_nodes(call: Result | Culprit, part: str) -> bool:
+    """That part of a graph's id is long, and its notes say the same in a form that can be read."""
+    return call.op == "graph" and part.startswith("nodes=")
 
 
 def _not_alone(result: Result) -> list[str]:

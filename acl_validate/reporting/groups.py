@@ -18,6 +18,7 @@ from acl_validate.core.facts import (
 )
 from acl_validate.core.gist import gist
 from acl_validate.core.result import Finding, Result
+from acl_validate.reporting.population import Population
 
 ENOUGH_TO_GENERALISE = 4
 
@@ -115,6 +116,7 @@ class Grouper:
     """Takes the results of one backend, one at a time."""
 
     def __init__(self, repro_args: Sequence[str]) -> None:
+        self.populations: defaultdict[tuple[str, str], Population] = defaultdict(Population)  # by operator and kernel
         self._repro_args = repro_args
         self._findings: dict[tuple[str, str], Finding] = {}
         self._kernels: defaultdict[tuple[str, str], _Kernel] = defaultdict(_Kernel)
@@ -123,22 +125,27 @@ class Grouper:
         """Findings come before the results that they started from."""
         self._findings.update({(finding.origin, finding.result.kernel_name): finding for finding in findings})
 
+    def population_of(self, result: Result) -> Population:
+        return self.populations[result.op, result.kernel_name]
+
     def add(self, result: Result) -> None:
-        if result.status == "unsupported":
-            return
-        kernel = self._kernels[result.op, result.kernel_name]
-        kernel.note(result)
+        if result.status != "unsupported":
+            self.population_of(result).note(result)
+        self.add_if_failed(result)
+
+    def add_if_failed(self, result: Result) -> None:
+        """For a result that `populations` has already."""
         if result.failed or result.status == "internal":
             single = Group(result, result, self._repro_args, _cause(result), 1, self._findings.get(result.key))
             single.values = {name: [value] for name, value in traits(result).items()}
             single.validities = {"+invalid" not in (result.data or "")}
             single.labels = {result.label: None} if result.label else {}
             single.advice = advice_of(result)
-            kernel.add(single)
+            self._kernels[result.op, result.kernel_name].add(single)
 
     def finish(self) -> list[Group]:
         """The groups, kernel by kernel: those on the plainest data first, and of those the largest."""
-        return [group for name in sorted(self._kernels) for group in self._kernels[name].finish()]
+        return [group for name in sorted(self._kernels) for group in self._kernels[name].finish(self.populations[name])]
 
 
 def without_repeats(groups: Iterable[Group]) -> list[Group]:
@@ -167,18 +174,10 @@ def _sorted(groups: Iterable[Group]) -> list[Group]:
 
 
 class _Kernel:
-    """The results of one kernel."""
+    """The failures of one kernel."""
 
     def __init__(self) -> None:
         self._groups: dict[Hashable, Group] = {}
-        self._constant: dict[str, Any] | None = None  # the traits that all its cases share
-        self._cases: Counter[Data] = Counter()
-
-    def note(self, result: Result) -> None:
-        found = traits(result)
-        constant = found if self._constant is None else self._constant
-        self._constant = {name: value for name, value in constant.items() if found.get(name, value) == value}
-        self._cases[data_of(result)] += 1
 
     def add(self, single: Group) -> None:
         result = single.smallest
@@ -187,17 +186,17 @@ class _Kernel:
         if (group := self._groups.setdefault(key, single)) is not single:
             group.absorb(single)
 
-    def finish(self) -> list[Group]:
+    def finish(self, population: Population) -> list[Group]:
         groups = _sorted(self._groups.values())
         wrong_values = [group for group in groups if group.smallest.kind == "values"]
         others = [group for group in groups if group.smallest.kind != "values"]
-        groups = [*self._by_bug(wrong_values), *_by_wording(others)]
+        groups = [*self._by_bug(wrong_values, population.cases), *_by_wording(others)]
         groups = _sorted(without_repeats(_sorted(groups)))
         for group in groups:
-            group.common = {name: value for name, value in _shared(group).items() if name not in (self._constant or {})}
+            group.common = {name: value for name, value in _shared(group).items() if not population.never_varies(name)}
         return groups
 
-    def _by_bug(self, groups: list[Group]) -> list[Group]:
+    def _by_bug(self, groups: list[Group], cases: Counter[Data]) -> list[Group]:
         """Failures on unusual data stay apart, unless a bug on ordinary data accounts for them."""
         ordinary = sum(group.count for group in groups if group.data == Data.ORDINARY)
         groups = _by_named_cause(groups)
@@ -207,15 +206,15 @@ class _Kernel:
                 failures[group.data] += group.count
         pools: defaultdict[Data, list[Group]] = defaultdict(list)
         for group in groups:
-            pools[Data.ORDINARY if self._accounted_for(group.data, failures) else group.data].append(group)
+            pools[Data.ORDINARY if self._accounted_for(group.data, failures, cases) else group.data].append(group)
         return [group for pool in pools.values() for group in _folded(_merged(pool, lambda group: group.cause))]
 
-    def _accounted_for(self, data: Data, failures: Counter[Data]) -> bool:
+    def _accounted_for(self, data: Data, failures: Counter[Data], cases: Counter[Data]) -> bool:
         """A bug that does not depend on the data fails about the same share of the cases on each sort."""
         ordinary = failures[Data.ORDINARY]
         if ordinary < max(ENOUGH_TO_GENERALISE, failures[data]):
             return False
-        expected = self._cases[data] * ordinary / self._cases[Data.ORDINARY]
+        expected = cases[data] * ordinary / max(cases[Data.ORDINARY], 1)
         return failures[data] <= 2 * expected + 2
 
 

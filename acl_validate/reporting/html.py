@@ -11,7 +11,7 @@ from acl_validate.core.dtypes import DTYPES
 from acl_validate.core.result import STATUSES
 from acl_validate.reporting.counts import counts_text
 from acl_validate.reporting.failure import explanation, extent, headline, repro_command, rerun_args
-from acl_validate.reporting.overview import run_text, shortfalls
+from acl_validate.reporting.overview import circumstances, run_text, shortfalls
 from acl_validate.reporting.summary import Cell, Summary
 from acl_validate.reporting.text import command_line, counted, printable
 
@@ -50,6 +50,7 @@ def generate(summary: Summary) -> Iterator[str]:
         objections=summary.objections(),
         shortfalls=shortfalls(summary),
         about=run_text(summary),
+        circumstances=circumstances(summary),
         statuses=[status for status in STATUSES if summary.counts[status]],
         data=(Markup(chunk.translate(_SCRIPT_SAFE)) for chunk in _data(summary)),
         **_matrix(summary),
@@ -62,9 +63,8 @@ def _matrix(summary: Summary) -> dict[str, Any]:
     kernels = [kernel for header in headers for kernel in header.backend.get("kernels", ())]
     declared = {(kernel["op"], dtype) for kernel in kernels for dtype in kernel["dtypes"]}
     cells, by_op = summary.tally(2), {op: cell for (op,), cell in summary.tally(1).items()}
-    met = {dtype for op, dtype in (*defined, *cells) if op in by_op}
     used = {dtype for _, dtype in cells}
-    dtypes = sorted([name for name in DTYPES if name in met] + sorted(met - DTYPES.keys()), key=lambda d: d not in used)
+    dtypes = [name for name in DTYPES if name in used] + sorted(used - DTYPES.keys())
 
     def square(key: tuple[str, str]) -> Square:
         if key in cells:
@@ -73,11 +73,21 @@ def _matrix(summary: Summary) -> dict[str, Any]:
             return Square("idle", "\u00b7", "declared, but not in this run")
         return Square("lacks", "", "the backend has no kernel for it") if key in defined else Square("void")
 
-    ops = sorted(by_op, key=lambda op: not (by_op[op].failed or by_op[op].counts["internal"]))
+    not_validated = {kernel.op for kernel in summary.not_validated}
+
+    def attention(op: str) -> tuple[bool, ...]:
+        counts = by_op[op].counts
+        return (
+            bool(by_op[op].failed or counts["internal"]),
+            op in not_validated or not counts["pass"],
+            counts["known"] > 0,
+        )
+
+    ops = sorted(by_op, key=attention, reverse=True)
     return {
         "dtypes": dtypes,
         "rows": [(op, by_op[op].margin, [square((op, dtype)) for dtype in dtypes]) for op in ops],
-        "lacking": sorted({op for op, _ in defined} - {op for op, _ in declared}),
+        "lacking": summary.lacking if summary.header.stock else [],
     }
 
 
@@ -106,10 +116,11 @@ def _data(summary: Summary) -> Iterator[str]:
     kinds: dict[tuple[str, ...], int] = {}
     yield '{"cases":['
     for position, (header, result) in enumerate(summary.results()):
-        kind = (result.op, result.dtype, result.layout, result.kernel_name, *header.repro_args)
+        rerun = result.repro_args or rerun_args(result.op, result.kernel_name, header.repro_args)
+        kind = (result.op, result.dtype, result.layout, result.kernel_name, *rerun)
         margin = None if result.margin is None else float(f"{result.margin:.3g}")
         text = "\n".join(explanation(result))
         row = [result.id, kinds.setdefault(kind, len(kinds)), STATUSES.index(result.status), margin, text]
         yield ",\n"[position == 0 :] + strict_json.dumps(row)
-    listed = [[*map(printable, kind[:4]), command_line(rerun_args(kind[0], kind[3], kind[4:]))] for kind in kinds]
+    listed = [[*map(printable, kind[:4]), command_line(kind[4:])] for kind in kinds]
     yield f'],"kinds":{strict_json.dumps(listed)},"statuses":{strict_json.dumps(STATUSES)}}}'

@@ -28,6 +28,7 @@ def generate(summary: Summary) -> Iterator[str]:
     yield f"<testsuites{_attributes(name='acl-validate', **_counts(summary.counts + errors))}>\n"
     yield f"<testsuite{_attributes(name=summary.title, **_counts(summary.counts), timestamp=header.started)}>\n"
     facts = {"verdict": summary.verdict(), "seed": header.seed, "platform": header.platform, **header.versions}
+    facts |= {f"setting {name}": value for name, value in header.backend.get("settings", {}).items()}
     facts |= {f"model {number}": str(share) for number, share in enumerate(summary.models, 1)}
     properties = "".join(f"<property{_attributes(name=name, value=value)}/>" for name, value in facts.items())
     yield f"<properties>{properties}</properties>\n"

@@ -40,29 +40,34 @@ class KernelTally:
         self._counts: defaultdict[_Place, Counter[str]] = defaultdict(Counter)
         self.stopped: str | None = None  # why some kernel's cases were ended early
 
-    def add(self, result: Result, header: Header) -> None:
+    def add(self, result: Result, header: Header, count: int = 1) -> None:
         counts = self._counts[_Place(result.op, result.kernel_name, result.dtype, result.layout)]
         if result.status == "unchecked" and result.cause == NOT_RUN:
             counts[NOT_RUN] += 1
             self.stopped = result.message
         elif "+invalid" not in (result.data or ""):  # refusing nonsense shows nothing of what a kernel computes
-            counts[result.status] += 1
+            counts[result.status] += count
             if result.status == "pass" and not _would_be_excused(result, header):
-                counts["unaided pass"] += 1
+                counts["unaided pass"] += count
 
     def not_validated(self, header: Header, *, whole: bool) -> list[NotValidated]:
         """`whole` says that every planned case of every shard has been added."""
         declarations = header.backend.get("kernels", [])
         places: defaultdict[int, list[_Place]] = defaultdict(list)
+        namesakes: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
+        for position, declaration in enumerate(declarations):
+            namesakes[declaration["op"], str(declaration.get("name", declaration["op"]))].append(position)
         for place in sorted(self._counts):
-            if (position := _position(declarations, place)) is not None:
-                places[position].append(place)
+            if positions := namesakes.get(place[:2]):
+                places[max(positions, key=lambda position: _fit(declarations[position], place))].append(place)
         found = []
         for position, own in places.items():
             counts = sum((self._counts[place] for place in own), Counter[str]())
             if reason := self._reason(counts, header, whole):
                 refused = _refused_all(counts) and _had_its_whole_suite(declarations[position], header)
                 dtypes = list(dict.fromkeys(place.dtype for place in own))
+                if refused and header.backend.get("settings"):  # made by a function, which offers every operator
+                    reason += f'; backend.declare("{own[0].op}", dtypes=[]) leaves it out'
                 fails = refused or bool(counts[NOT_RUN])
                 found.append(NotValidated(own[0].op, own[0].kernel_name, dtypes, reason, fails))
         return found
@@ -109,16 +114,6 @@ def _had_its_whole_suite(declaration: Mapping[str, Any], header: Header) -> bool
     return True
 
 
-def _position(declarations: Sequence[Mapping[str, Any]], place: _Place) -> int | None:
+def _fit(declaration: Mapping[str, Any], place: _Place) -> tuple[bool, bool]:
     """Kernels that share a name differ in their dtypes or layouts."""
-
-    def fit(position: int) -> tuple[bool, bool]:
-        declaration = declarations[position]
-        return place.dtype in declaration["dtypes"], place.layout in declaration.get("layouts", [])
-
-    namesakes = [
-        position
-        for position, declaration in enumerate(declarations)
-        if (declaration["op"], declaration.get("name", declaration["op"])) == (place.op, place.kernel_name)
-    ]
-    return max(namesakes, key=fit, default=None)
+    return place.dtype in declaration["dtypes"], place.layout in declaration.get("layouts", [])

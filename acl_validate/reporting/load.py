@@ -1,17 +1,26 @@
 """Reading a run's folder."""
 
+import contextlib
 import glob
 import json
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, repeat
+from operator import itemgetter
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from acl_validate.core.errors import UsageError
 from acl_validate.core.header import Header
 from acl_validate.core.result import FORMAT, STATUSES, Finding, Result
 
 RESULTS, FINDINGS = "results.jsonl", "findings.jsonl"
+
+Row: TypeAlias = dict[str, Any]  # a result as JSON gives it
+
+_BYTES_AT_ONCE = 1 << 18
+
+result_of, key_of = Result.from_json, itemgetter("id", "kernel_name")  # of a row
 
 _T = TypeVar("_T")
 _Types = Mapping[str, type | tuple[type, ...]]
@@ -23,9 +32,10 @@ _RESULT: _Types = {
 _RESULT_OPTIONAL: _Types = {
     **dict.fromkeys(("data", "label", "tolerance", "kind", "cause", "values", "actual_status", "reason", "host"), str),
     **{"margin": (int, float), "let_through": (int, float), "size": int, "unchecked": int, "repeatable": bool},
-    **{"shapes": dict, "heatmap": dict, "notes": list, "known": list},
+    **{"shapes": dict, "heatmap": dict, "notes": list, "known": list, "repro_args": list},
     **{"covered": list, "wrong": dict, "diagnosis": dict},
 }
+_ITEMS = {"notes": str, "repro_args": str, "known": int, "covered": int}
 _HEADER: _Types = {
     **{"versions": dict, "platform": str, "started": str, "seed": int, "selection": dict},
     **{"backend": dict, "repro_args": list, "plan": str},
@@ -34,21 +44,26 @@ _HEADER: _Types = {
 
 def read_results(folder: Path) -> tuple[Header, Iterator[Result]]:
     """The header, and the results one at a time. A last line that was cut short is passed over."""
+    header, chunks = read_rows(folder)
+    return header, map(result_of, chain.from_iterable(chunks))
+
+
+def read_rows(folder: Path) -> tuple[Header, Iterator[list[Row]]]:
+    """The same, with the results as checked rows, some hundreds at a time."""
     path = _results_file(Path(folder))
-    lines = _lines(path)
-    first = next(lines, None)
+    first = next(chain.from_iterable(_lines(path, *chunk) for chunk in _chunks(path)), None)
     if first is None:
         raise UsageError(f"{path} is empty: the run ended before it wrote its header")
     found = first[1].get("format")
     if type(found) is int and found > FORMAT:
         raise UsageError(f"{path} has format {found}, newer than this version reads ({FORMAT}); upgrade acl-validate")
-    header = _build(_header, path, *first)
-    return header, (_build(_result, path, number, line) for number, line in lines)
+    return _build(_header, path, *first), (_rows(path, *chunk) for chunk in _chunks(path, skip=first[0]))
 
 
 def read_findings(folder: Path) -> list[Finding]:
     path = _results_file(Path(folder)).with_name(FINDINGS)
-    return [_build(_finding, path, number, line) for number, line in _lines(path)] if path.exists() else []
+    lines = chain.from_iterable(_lines(path, *chunk) for chunk in _chunks(path)) if path.exists() else ()
+    return [_build(_finding, path, number, line) for number, line in lines]
 
 
 def run_folders(paths: Iterable[Path]) -> list[Path]:
@@ -71,25 +86,44 @@ def _refuse(constant: str) -> None:
 _decode = json.JSONDecoder(parse_constant=_refuse).decode
 
 
-def _lines(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+def _chunks(path: Path, skip: int = 0) -> Iterator[tuple[int, list[bytes]]]:
+    """Some lines at a time, with the number of the first."""
     try:
         with path.open("rb") as stream:
-            for number, raw in enumerate(stream, 1):
-                if raw.isspace():
-                    continue
-                try:
-                    line = _decode(raw.decode().removeprefix("\ufeff"))
-                except (ValueError, RecursionError):
-                    if not raw.endswith(b"\n"):
-                        return
-                    line = None
-                if not isinstance(line, dict):
-                    raise UsageError(f"{path}, line {number} is damaged: it is not a JSON object")
-                yield number, line
+            for _ in range(skip):
+                stream.readline()
+            number = skip + 1
+            while lines := stream.readlines(_BYTES_AT_ONCE if skip else 1):
+                yield number, lines
+                number += len(lines)
     except FileNotFoundError:
         raise UsageError(f"no results in {path.parent}: {path.name} is missing") from None
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
+
+
+def _lines(path: Path, first_number: int, lines: Sequence[bytes]) -> Iterator[tuple[int, dict[str, Any]]]:
+    for number, raw in enumerate(lines, first_number):
+        if raw.isspace():
+            continue
+        try:
+            line = _decode(raw.decode().removeprefix("\ufeff"))
+        except (ValueError, RecursionError):
+            if not raw.endswith(b"\n"):
+                return
+            line = None
+        if not isinstance(line, dict):
+            raise UsageError(f"{path}, line {number} is damaged: it is not a JSON object")
+        yield number, line
+
+
+def _rows(path: Path, first_number: int, lines: Sequence[bytes]) -> list[Row]:
+    """Parsed and checked all at once, which is far quicker. Only if that fails does each line get a look of its own."""
+    with contextlib.suppress(ValueError, RecursionError):
+        rows: list[Row] = _decode(f"[{b','.join(lines).decode()}]")
+        if len(rows) == len(lines) and set(map(type, rows)) == {dict}:
+            return _checked(rows)
+    return [_build(lambda row: _checked([row])[0], path, *line) for line in _lines(path, first_number, lines)]
 
 
 def _build(build: Callable[[dict[str, Any]], _T], path: Path, number: int, line: dict[str, Any]) -> _T:
@@ -136,20 +170,30 @@ def _header(line: dict[str, Any]) -> Header:
     _expect(all(isinstance(k.get("op"), str) and _list_of(str, k.get("dtypes")) for k in kernels), "backend")
     _expect(all(_list_of(str, kernel.get("layouts", [])) for kernel in kernels), "backend")
     _expect(_list_of(dict, header.known), "known")
+    _expect(isinstance(header.backend.get("settings", {}), dict), "backend")
+    _expect(isinstance(header.families, dict) and _list_of(str, list(header.families.values())), "families")
     _expect(isinstance(header.catalog, dict) and all(_list_of(str, v) for v in header.catalog.values()), "catalog")
     return header
 
 
-def _result(line: dict[str, Any]) -> Result:
-    _check(line, _RESULT, _RESULT_OPTIONAL)
-    result = Result.from_json(line)
-    _expect(result.status in STATUSES, "status")
-    _expect(result.notes is None or _list_of(str, result.notes), "notes")
-    _expect(result.known is None or _list_of(int, result.known), "known")
-    _expect(result.covered is None or _list_of(int, result.covered), "covered")
-    return result
+def _checked(rows: list[Row]) -> list[Row]:
+    """Field by field, so that the loops over the rows are Python's own."""
+
+    def column(name: str) -> Iterator[Any]:
+        return map(dict.get, rows, repeat(name))
+
+    present = set().union(*rows)
+    for name, kind in _RESULT.items():
+        _expect(set(map(type, column(name))) == {kind}, name)
+    for name in present & _RESULT_OPTIONAL.keys():
+        found = set(map(type, column(name))) - {type(None)}
+        _expect(all(issubclass(each, _RESULT_OPTIONAL[name]) for each in found), name)
+    for name in present & _ITEMS.keys():
+        _expect(set(map(type, chain.from_iterable(filter(None, column(name))))) <= {_ITEMS[name]}, name)
+    _expect(set(column("status")).issubset(STATUSES), "status")
+    return rows
 
 
 def _finding(line: dict[str, Any]) -> Finding:
     _check(line, {"origin": str, "result": dict}, {})
-    return Finding(line["origin"], _result(line["result"]))
+    return Finding(line["origin"], result_of(*_checked([line["result"]])))

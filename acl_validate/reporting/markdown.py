@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from acl_validate.reporting.failure import describe_group
-from acl_validate.reporting.overview import remarks, run_text, shortfalls, totals
+from acl_validate.reporting.overview import circumstances, remarks, run_text, shortfalls, totals
 from acl_validate.reporting.summary import Summary
 from acl_validate.reporting.table import grid, tally_rows
 from acl_validate.reporting.text import counted, one_line
@@ -32,14 +32,15 @@ def render(summary: Summary) -> str:
         *(escape(str(share)) for share in summary.models),
         escape(totals(summary)),
         f"Run with {escape(run_text(summary))}",
+        *map(escape, circumstances(summary)),
     ]
     if objections := summary.objections():
         blocks += ["### Problems", _bullets(objections)]
-    for title, items in shortfalls(summary).items():
-        blocks += [f"### {title}", _bullets(items)]
     if summary.groups:
         failures = (_fenced(describe_group(group)) for group in summary.groups)
         blocks += ["### Failures", *_within(_FAILURE_BYTES, failures, len(summary.groups))]
+    for title, items in shortfalls(summary).items():
+        blocks += [f"### {title}", _bullets(items)]
     if summary.cells:
         blocks += ["### Operators", _table(summary, 1)]
         blocks += ["<details><summary>By dtype and layout</summary>", _table(summary, 3), "</details>"]

@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Mapping
 
 from acl_validate.reporting.counts import counts_text
-from acl_validate.reporting.shards import selection_text
+from acl_validate.reporting.shards import selection_text, settings_text
 from acl_validate.reporting.summary import Summary
 from acl_validate.reporting.text import counted, one_line
+
+KNOWN, LEFT_OUT = "Known failures", "Left out of this run"
 
 _MOST_REASONS = 20
 
@@ -14,6 +16,18 @@ def run_text(summary: Summary) -> str:
     header, (index, total) = summary.header, summary.parts[0].shard
     shards = f", shard {index}/{total}" if len(summary.parts) == 1 else f", {len(summary.parts)} folders"
     return f"{selection_text(header)} seed={header.seed} on {header.platform}".strip() + (shards if total > 1 else "")
+
+
+def circumstances(summary: Summary) -> list[str]:
+    """What was on in the runtime, and what that did to the graphs."""
+    lines = [f"with {settings}"] if (settings := settings_text(summary.header)) else []
+    if summary.rewritten:
+        lines.append(f"graphs: the runtime rewrote {summary.rewritten[True]:,} of {summary.rewritten.total():,}")
+    return list(map(one_line, lines))
+
+
+def opening(summary: Summary) -> list[str]:
+    return [*map(str, summary.models), one_line(f"{summary.title}: {run_text(summary)}"), *circumstances(summary)]
 
 
 def totals(summary: Summary) -> str:
@@ -51,10 +65,8 @@ def remarks(summary: Summary) -> dict[str, list[str]]:
                 for (kernel, policy), count in sorted(summary.tolerances.items())
             ),
             "Declared shortcuts, and what they let through": summary.shortcuts.lines(),
-            "Left out of this run": _left_out(summary),
-            "Known failures": (
-                f"{entry.ops} ({entry.source}) {entry.reach}: {entry.reason}" for entry in summary.known
-            ),
+            LEFT_OUT: _left_out(summary),
+            KNOWN: (f"{entry.ops} ({entry.source}) {entry.reach}: {entry.reason}" for entry in summary.known),
             "Stale known failures, which matched nothing": (
                 f"{entry.ops} ({entry.source}) {entry.reach}: {entry.reason}" for entry in summary.stale
             ),

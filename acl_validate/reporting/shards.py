@@ -34,6 +34,16 @@ def backend_title(header: Header) -> str:
     return f"{header.backend['name']} {header.backend.get('version') or ''}".strip()
 
 
+def settings_text(header: Header) -> str:
+    """How the runtime was set up."""
+    return ", ".join(f"{name}: {value}" for name, value in header.backend.get("settings", {}).items())
+
+
+def backend_text(header: Header) -> str:
+    settings = settings_text(header)
+    return f"{backend_title(header)} on {header.backend.get('target', 'cpu')}" + (f" ({settings})" if settings else "")
+
+
 def selection_text(header: Header) -> str:
     chosen = sorted((name, value) for name, value in header.selection.items() if value)
     return " ".join(
@@ -44,7 +54,7 @@ def selection_text(header: Header) -> str:
 _PLANS = "plans (the kernels, case files or versions differ)"
 _MUST_AGREE: dict[str, Callable[[Header], object]] = {
     "seeds": lambda header: header.seed,
-    "backends": lambda header: f"{backend_title(header)} on {header.backend.get('target', 'cpu')}",
+    "backends": backend_text,
     "selections": selection_text,
     "shard counts": lambda header: (header.shard or (1, 1))[1],
     _PLANS: lambda header: header.plan,

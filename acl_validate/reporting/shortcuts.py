@@ -35,15 +35,15 @@ class ShortcutTally:
     def __init__(self) -> None:
         self._uses: dict[tuple[str, str, str], _Use] = {}
 
-    def add(self, result: Result, header: Header) -> None:
+    def add(self, result: Result, header: Header, count: int = 1) -> None:
         if result.status != "pass" or result.let_through is None:
             return
         key = result.op, result.kernel_name, result.dtype
         if key not in self._uses:
             self._uses[key] = _Use(_declared(result, header))
         use = self._uses[key]
-        use.passes += 1
-        use.needed += result.let_through > 0
+        use.passes += count
+        use.needed += count * (result.let_through > 0)
         use.largest = max(use.largest, result.let_through)
 
     def lines(self) -> Iterator[str]:

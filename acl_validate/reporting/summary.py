@@ -1,21 +1,23 @@
 """What a run found, gathered in one pass over its results."""
 
+import sys
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
 from acl_validate.core import strict_json
 from acl_validate.core.header import Gap, Header
-from acl_validate.core.keys import Keys
+from acl_validate.core.keys import BulkKeys
 from acl_validate.core.result import FAILURES, Result
 from acl_validate.reporting.gaps import GapTally
 from acl_validate.reporting.groups import Group, Grouper
 from acl_validate.reporting.kernels import KernelTally, NotValidated
-from acl_validate.reporting.load import read_findings, read_results
+from acl_validate.reporting.load import Row, key_of, read_findings, read_rows, result_of
 from acl_validate.reporting.models import NodeTally, Share
-from acl_validate.reporting.shards import Part, backend_title, find_problems
+from acl_validate.reporting.passes import PassTally
+from acl_validate.reporting.shards import Part, backend_title, find_problems, settings_text
 from acl_validate.reporting.shortcuts import ShortcutTally
 from acl_validate.reporting.text import counted
 from acl_validate.reporting.verdict import Strictness, judge
@@ -91,29 +93,41 @@ class Summary:
     gaps: list[Gap] = field(default_factory=list)
     models: list[Share] = field(default_factory=list)
     strictness: Strictness = field(default_factory=Strictness)
+    rewritten: Counter[bool] = field(default_factory=Counter)
+    """The graphs whose runtime shows what it made of them, by whether it rewrote them."""
+    groupers: dict[object, Grouper] = field(default_factory=dict)
+    """One for each backend and seed."""
 
     @classmethod
-    def of(cls, folders: Sequence[Path], *, lone_shard: bool = False, strictness: Strictness | None = None) -> Self:
-        """`lone_shard` is for a run's own closing table, where the other shards are not missing but elsewhere."""
+    def of(
+        cls,
+        folders: Sequence[Path],
+        *,
+        lone_shard: bool = False,
+        strictness: Strictness | None = None,
+        watch: Callable[[list[Row]], None] = lambda rows: None,
+    ) -> Self:
+        """`lone_shard` is for a run's own closing table, where the other shards are not missing but elsewhere.
+
+        `watch` is shown every result that is counted, which saves reading them again.
+        """
         summary = cls(strictness=strictness or Strictness())
         kernels, gaps, nodes = KernelTally(), GapTally(), NodeTally()
-        groupers: dict[object, Grouper] = {}
         entries: dict[str, KnownEntry] = {}
-        seen = Keys()
+        seen = BulkKeys()
         for folder in folders:
-            header, results = read_results(folder)
+            header, chunks = read_rows(folder)
             summary.parts.append(part := Part(Path(folder), header))
-            grouper = groupers.setdefault(_identity(header), Grouper(header.repro_args))
+            grouper = summary.groupers.setdefault(_identity(header), Grouper(header.repro_args))
             grouper.expect(read_findings(folder))
             known = [entries.setdefault(strict_json.dumps(entry), KnownEntry(entry)) for entry in header.known]
-            for result in _unseen(part, results, seen):
-                summary._count(result, known)
-                grouper.add(result)
-                kernels.add(result, header)
+            for result, count in _counted(header, _unseen(part, chunks, seen), grouper, watch):
+                summary._count(result, count, known)
+                kernels.add(result, header, count)
                 gaps.add(result, header)
                 nodes.add(result, header)
-                summary.shortcuts.add(result, header)
-        summary.groups = [group for grouper in groupers.values() for group in grouper.finish()]
+                summary.shortcuts.add(result, header, count)
+        summary.groups = [group for grouper in summary.groupers.values() for group in grouper.finish()]
         summary.problems = find_problems(summary.parts, lone_shard=lone_shard)
         summary.known = [entry for entry in entries.values() if entry.count]
         summary.whole = not summary.problems and len(summary.parts) == summary.parts[0].shard[1]
@@ -124,18 +138,20 @@ class Summary:
             summary.stale = [entry for entry in entries.values() if not entry.count and summary._could_match(entry)]
         return summary
 
-    def _count(self, result: Result, known: Sequence[KnownEntry]) -> None:
-        self.total.add(result.status, result.margin)
-        self.cells[result.op, result.dtype, result.layout].add(result.status, result.margin)
+    def _count(self, result: Result, count: int, known: Sequence[KnownEntry]) -> None:
+        self.total.add(result.status, result.margin, count)
+        self.cells[result.op, result.dtype, result.layout].add(result.status, result.margin, count)
         self.unchecked_elements += result.unchecked or 0
         if result.tolerance and result.status != "unsupported":
-            self.tolerances[result.kernel_name, result.tolerance] += 1
+            self.tolerances[result.kernel_name, result.tolerance] += count
+        if result.diagnosis and "rewritten_as" in result.diagnosis:
+            self.rewritten[bool(result.diagnosis["rewritten_as"])] += count
         for position in result.known or ():
             if 0 <= position < len(known):
-                known[position].count += 1
+                known[position].count += count
         for position in result.covered or ():
             if 0 <= position < len(known):
-                known[position].passing += 1
+                known[position].passing += count
 
     def _could_match(self, entry: KnownEntry) -> bool:
         """Only a run with negative cases can tell that an entry about invalid input is stale."""
@@ -163,6 +179,17 @@ class Summary:
         """The gaps that hold something to validate."""
         return [gap for gap in self.gaps if not gap.harmless]
 
+    @property
+    def lacking(self) -> list[str]:
+        """The selected operators that the backend has no kernel for."""
+        headers = [part.header for part in self.parts]
+        declared = {kernel["op"] for header in headers for kernel in header.backend.get("kernels", ())}
+        return sorted({op for header in headers for op in header.catalog} - declared)
+
+    def family_of(self, op: str) -> str:
+        """An operator without a family, such as a user's own, stands for itself."""
+        return self.header.families.get(op, op)
+
     def tally(self, width: int) -> dict[tuple[str, ...], Cell]:
         """The cells by operator (1), by dtype too (2), or by layout too (3), sorted."""
         merged: dict[tuple[str, ...], Cell] = {}
@@ -172,11 +199,10 @@ class Summary:
 
     def results(self) -> Iterator[tuple[Header, Result]]:
         """The results that were counted, read again. What a live run has written since is left out."""
-        seen = Keys()
+        seen = BulkKeys()
         for part in self.parts:
-            counted = (result for _, result in zip(range(part.found), read_results(part.folder)[1]))
-            for result in _unseen(Part(part.folder, part.header), counted, seen):
-                yield part.header, result
+            for rows in _unseen(Part(part.folder, part.header), read_rows(part.folder)[1], seen, most=part.found):
+                yield from ((part.header, result_of(row)) for row in rows)
 
     def exit_code(self) -> int:
         return judge(self).exit_code
@@ -190,16 +216,32 @@ class Summary:
         return judge(self).objections
 
 
-def _identity(header: Header) -> object:
+def _identity(header: Header) -> Hashable:
     """Under another backend or seed, the same key is another case."""
-    return backend_title(header), str(header.backend.get("target")), header.seed
+    return backend_title(header), settings_text(header), str(header.backend.get("target")), header.seed
 
 
-def _unseen(part: Part, results: Iterator[Result], seen: Keys) -> Iterator[Result]:
+def _unseen(part: Part, chunks: Iterable[list[Row]], seen: BulkKeys, most: int = sys.maxsize) -> Iterator[list[Row]]:
     identity = _identity(part.header)
-    for result in results:
-        part.found += 1
-        if seen.add((identity, result.key)):
-            yield result
-        else:
-            part.repeated += 1
+    for chunk in chunks:
+        rows = chunk[: most - part.found]
+        new = seen.add(map(key_of, rows), identity)
+        part.found += len(rows)
+        part.repeated += len(rows) - len(new)
+        yield rows if len(new) == len(rows) else [rows[position] for position in new]
+
+
+def _counted(
+    header: Header, chunks: Iterable[list[Row]], grouper: Grouper, watch: Callable[[list[Row]], None]
+) -> Iterator[tuple[Result, int]]:
+    """Results, each with how many it stands for. The grouper gets them all on the way."""
+    passes = PassTally(grouper.population_of)
+    # A model's nodes are known by their cases' ids, and so is a user's case that only one of several kernels judged.
+    operators = [kernel["op"] for kernel in header.backend.get("kernels", ())]
+    needs_ids = header.models or (not header.stock and len(set(operators)) < len(operators))
+    for rows in chunks:
+        watch(rows)
+        for result in map(result_of, rows) if needs_ids else passes.sift(rows):
+            grouper.add(result)
+            yield result, 1
+    yield from passes.totals()

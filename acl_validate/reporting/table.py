@@ -1,4 +1,4 @@
-"""The closing table, and the failures under it."""
+"""A run in full: its failures, the table of every operator, dtype and layout, and each remark."""
 
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,7 +7,7 @@ from tabulate import tabulate
 
 from acl_validate.core.result import STATUSES
 from acl_validate.reporting.failure import describe_group
-from acl_validate.reporting.overview import remarks, run_text, shortfalls, totals
+from acl_validate.reporting.overview import opening, remarks, shortfalls, totals
 from acl_validate.reporting.summary import Cell, Summary
 from acl_validate.reporting.text import one_line
 
@@ -15,11 +15,10 @@ _MOST_OBJECTIONS = 40
 
 
 def render(summary: Summary) -> str:
-    blocks = ["\n".join([*map(str, summary.models), one_line(f"{summary.title}: {run_text(summary)}")])]
+    blocks = ["\n".join(opening(summary)), *map(describe_group, summary.groups)]
     if summary.cells:
         blocks.append(grid(*tally_rows(summary, summary.tally(3)), labels=3))
     blocks += listed(remarks(summary))
-    blocks += map(describe_group, summary.groups)
     blocks += listed(shortfalls(summary))
     return "\n\n".join([*blocks, closing(summary)])
 

@@ -2,28 +2,18 @@
 
 import contextlib
 import tempfile
-from collections.abc import Iterator
 from typing import Any
 
 import pytest
 
-from acl_validate.core.errors import UsageError
 from acl_validate.core.threads import one_thread
 from acl_validate.reporting.summary import Summary
-from acl_validate.reporting.table import render
+from acl_validate.sweep.pytest_ending import bad_input_ends_the_session, write_summary
 from acl_validate.sweep.pytest_items import Items
-from acl_validate.sweep.pytest_validate import settings_of
 from acl_validate.sweep.pytest_workers import Dispatcher
+from acl_validate.sweep.settings import settings_of_pytest
 from acl_validate.sweep.store import PYTEST_FLAGS
 from acl_validate.sweep.sweep import Sweep
-
-
-@contextlib.contextmanager
-def _bad_input_ends_the_session() -> Iterator[None]:
-    try:
-        yield
-    except UsageError as error:
-        raise pytest.UsageError(f"acl_validate: {error}") from None
 
 
 class SweepSession:
@@ -33,8 +23,8 @@ class SweepSession:
         self._listing = config.getoption("collectonly")
         # Listing the cases must leave the results in --acl-out as they are.
         elsewhere = {"out": cleanup.enter_context(tempfile.TemporaryDirectory())} if self._listing else {}
-        with _bad_input_ends_the_session():
-            self._sweep = cleanup.enter_context(Sweep(settings_of(config, **elsewhere), flags=PYTEST_FLAGS))
+        with bad_input_ends_the_session():
+            self._sweep = cleanup.enter_context(Sweep(settings_of_pytest(config, **elsewhere), flags=PYTEST_FLAGS))
         self._dispatcher = Dispatcher(self._sweep, alone=config.args_source != config.ArgsSource.ARGS)
         config.pluginmanager.register(self._dispatcher)
         if self._listing or not config.getoption("tx", None):
@@ -50,7 +40,7 @@ class SweepSession:
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
         if self._listing or self._dispatcher.refusal is not None:
             return
-        with _bad_input_ends_the_session():
+        with bad_input_ends_the_session():
             self._summary = self._sweep.summary() if exitstatus == pytest.ExitCode.INTERRUPTED else self._sweep.finish()
         if exitstatus not in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
             return
@@ -61,5 +51,4 @@ class SweepSession:
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         if self._summary is not None:
-            terminalreporter.section("acl_validate")
-            terminalreporter.line(f"{render(self._summary).rstrip()}\nresults: {self._sweep.store.folder}")
+            write_summary(terminalreporter, self._summary, self._sweep.store.folder)

@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import replace
-from typing import Any, Self
+from typing import Self
 
 import pytest
 
@@ -10,31 +10,31 @@ from acl_validate.backends.backend import Backend
 from acl_validate.backends.loading import locate
 from acl_validate.core.case import Case
 from acl_validate.core.errors import UsageError
+from acl_validate.core.header import Header
 from acl_validate.core.policies import Policy
 from acl_validate.core.result import Result
 from acl_validate.fixtures.fixture import defining_file
 from acl_validate.runner.runner import Runner
 from acl_validate.signatures.cases import parse_id
+from acl_validate.signatures.registry import operators
+from acl_validate.sweep.collected import collect
+from acl_validate.sweep.headers import header_for
 from acl_validate.sweep.job import Job
+from acl_validate.sweep.merging import WORST_FIRST
 from acl_validate.sweep.pytest_items import conclude
 from acl_validate.sweep.selection import kernels_for
-from acl_validate.sweep.settings import Settings, settings_from
+from acl_validate.sweep.settings import settings_of_pytest
 
 _MOST_PROCESSES = 4
-_WORST_FIRST = ("internal", "crash", "timeout", "error", "fail", "known", "pass", "unchecked", "unsupported")
-
-
-def settings_of(config: pytest.Config, **changes: Any) -> Settings:
-    flags = {name.removeprefix("acl_"): value for name, value in vars(config.option).items() if name.startswith("acl_")}
-    return replace(settings_from(flags), maxfail=0, **changes)
 
 
 class Validator:
     """Keeps each backend's process from one test to the next."""
 
     def __init__(self, config: pytest.Config) -> None:
-        self._settings = settings_of(config)
+        self._settings = settings_of_pytest(config)
         self._runners: dict[tuple[str | Backend, int, bool], Runner] = {}
+        self._headers: dict[tuple[int, str | None], Header] = {}  # by runner, and by the file of a user's operator
 
     def __call__(
         self, case: Case | str, backend: Backend | str, *, tolerance: Policy | None = None, in_process: bool = False
@@ -49,9 +49,18 @@ class Validator:
             raise UsageError(f"tolerance must be Exact(), Absolute(...), Relative(...) or Ulp(...), not {tolerance!r}")
         runner = self._runner(backend, in_process)
         results = [runner.run(case, kernel, tolerance) for kernel in kernels_for(runner.target.manifest, case)]
-        worst = min(results, key=lambda result: _WORST_FIRST.index(result.status))
-        conclude(worst, self._repro_args(case, backend) if worst.status != "pass" else [])
+        worst = min(results, key=lambda result: WORST_FIRST.index(result.status))
+        header = self._header(runner, case, backend)
+        collect(header, results)
+        conclude(worst, header.repro_args)
         return worst
+
+    def _header(self, runner: Runner, case: Case, backend: Backend | str) -> Header:
+        key = id(runner), defining_file(case.op)
+        if key not in self._headers:
+            header, repro_args = header_for(runner, operators()), self._repro_args(case, backend)
+            self._headers[key] = replace(header, selection={"tests": True}, repro_args=repro_args)
+        return self._headers[key]
 
     def _repro_args(self, case: Case, backend: Backend | str) -> list[str]:
         """A test module may define its operator by import, where the command line needs --operators."""

@@ -5,7 +5,7 @@ import os
 import re
 import tomllib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -146,6 +146,12 @@ def settings_from(flags: Mapping[str, Any]) -> Settings:
     if given.get("no_known"):
         configured.pop("known", None)
     return Settings(**configured | given, configured_seed=configured.get("seed", 0))
+
+
+def settings_of_pytest(config: Any, **changes: Any) -> Settings:
+    """From the --acl- options of a pytest session."""
+    flags = {name.removeprefix("acl_"): value for name, value in vars(config.option).items() if name.startswith("acl_")}
+    return replace(settings_from(flags), maxfail=0, **changes)
 
 
 def _configured(start: Path) -> dict[str, Any]:

@@ -1,30 +1,24 @@
 """One sweep over many cases. It makes the plan, is the only writer of results, and looks into failures at the end."""
 
 import contextlib
-import datetime
-import platform
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
-
 from acl_validate.core.case import Capture, Case
 from acl_validate.core.header import Gap, Header
 from acl_validate.core.models import ModelNodes
 from acl_validate.core.result import FAILURES, Finding, Result
-from acl_validate.core.version import __version__
 from acl_validate.diagnosis.investigate import heatmap_of, investigate
 from acl_validate.reporting.groups import Group
 from acl_validate.reporting.summary import Summary
-from acl_validate.runner.known import this_platform
 from acl_validate.runner.runner import Runner
 from acl_validate.runner.trial import Trial
 from acl_validate.signatures.cases import parse_id
-from acl_validate.signatures.registry import find_signature
 from acl_validate.sweep.code import start_and_digest
 from acl_validate.sweep.hand import Drawn, Hand, Line
+from acl_validate.sweep.headers import header_for
 from acl_validate.sweep.job import Job
 from acl_validate.sweep.last_failed import LastFailed
 from acl_validate.sweep.pieces import Piece
@@ -58,11 +52,11 @@ class Sweep:
         self._selection, self._last_failed = settings.selection(), last_failed
         self._selection.operators()
         self._is_stock, self._source_gaps, self._models = cases is None, list(gaps), list(models)
-        self._started = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
         self.store = Store(settings.out, settings.backend, flags, resume=settings.resume, overwrite=settings.overwrite)
         self._runner: Runner | None = None
         try:
             self._runner, self.code = start_and_digest(self.job)
+            self._first_header = header_for(self.runner, self._selection.operators())
             self.plan = self._plan(cases)
             self.store.begin(self._header())
             self.streaks = Streaks.after(self.runner.target.manifest, self.store.earlier_results())
@@ -119,21 +113,14 @@ class Sweep:
         stock, too_costly = self._is_stock and not settings.last_failed, plan.too_costly.total()
         counts_its_own = plan.lazy and settings.shard is not None
         narrowed = selection.op or selection.dtype or selection.layout or not stock
-        assert self.runner.known is not None
-        return Header(
-            versions={"acl_validate": __version__, "python": platform.python_version(), "numpy": np.__version__},
-            platform=this_platform(),
-            started=self._started,
-            seed=settings.seed,
+        return replace(
+            self._first_header,
             selection=self._asked_for(),
-            backend=manifest.to_json(),
             repro_args=settings.repro_args(captures=bool(self.captures)),
             planned=None if plan.undrawn else plan.planned,
             plan=plan.digest,
             shard=settings.shard_numbers,
             filtered=bool(narrowed or too_costly or (counts_its_own and settings.max_cost)),
-            known=self.runner.known.entries,
-            catalog={op: list(find_signature(op).dtypes) for op in selection.operators()},
             code=self.code.digest,
             code_files=self.code.files,
             gaps=[*plan.gaps(manifest, selection, settings.max_cost, stock=stock), *self._source_gaps],

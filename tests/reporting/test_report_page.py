@@ -42,8 +42,8 @@ def test_matrix_filters_groups_and_copying(show, tmp_path):
     results = [*(result(i, margin=i / 200) for i in range(1, 121)), *failures]
     catalog = {"add": ["float32", "int32", "float16"], "conv": ["float32"]}
     page = show(write_run(tmp_path / "a", results, [Finding(failures[0].id, shrunk)], catalog=catalog))
-    assert page.locator("#matrix tbody .square").all_inner_texts() == ["120", "3/3", ""]
-    assert page.locator("#matrix tbody .lacks").get_attribute("title").startswith("add float16")
+    assert page.locator("#matrix tbody .square").all_inner_texts() == ["120", "3/3"]
+    assert page.locator("main > section").first.get_attribute("id") == "failures"
     assert page.inner_text("#matrix .margin") == "60%"
     assert "conv" in page.text_content("#lacking")
     assert page.locator(".heatmap rect").count() == 2

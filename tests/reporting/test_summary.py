@@ -185,10 +185,29 @@ def test_control_characters_never_reach_the_terminal():
 
 
 def test_passing_cases_cost_only_their_hashes(tmp_path):
-    folder = write_run(tmp_path / "a", [result(i, message="m" * 200) for i in range(4000)])
-    tracemalloc.start()
-    summary = Summary.of([folder])
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert summary.counts == {"pass": 4000}
-    assert peak < 4000 * 100
+    def peak(count):
+        folder = write_run(tmp_path / str(count), [result(i, message="m" * 200) for i in range(count)])
+        tracemalloc.start()
+        assert Summary.of([folder]).counts == {"pass": count}
+        most = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return most
+
+    assert peak(6000) - peak(2000) < 4000 * 50
+
+
+def test_passes_that_are_summed_as_they_are_read_lose_no_figure(tmp_path):
+    known = [{"op": ["add"], "reason": "r", "source": "k.toml"}]
+    results = [
+        result(1, margin=0.25, unchecked=2, let_through=0.0),
+        result(2, margin=0.75, let_through=0.01, covered=[0]),
+        result(3, margin=0.5, unchecked=5, let_through=0.03, covered=[0]),
+        result(4, margin=None, let_through=0.02, covered=[0]),
+        result(5, "known", known=[0]),
+    ]
+    summary = Summary.of([write_run(tmp_path / "a", [*results, results[1]], known=known)])
+    assert (summary.counts["pass"], summary.total.margin, summary.unchecked_elements) == (4, 0.75, 7)
+    assert (summary.known[0].passing, summary.parts[0].repeated) == (3, 1)
+    assert "3 of 4 passes needed it; the largest error let through is 3% of the value" in next(
+        summary.shortcuts.lines()
+    )
