@@ -4,8 +4,10 @@ import copy
 import inspect
 import re
 import sys
+import types
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 from acl_validate.core.dtypes import DTYPES, our_dtype_name
@@ -42,6 +44,14 @@ def is_module(function: object) -> bool:
     return "torch" in sys.modules and isinstance(function, sys.modules["torch"].nn.Module)
 
 
+def copy_of(module: Any) -> Any:
+    """With tensors of its own. What else it holds is shared, since a compiled extension cannot be copied."""
+    torch = sys.modules["torch"]
+    own = (dict, list, tuple, set, partial, types.MethodType, torch.Tensor, torch.nn.Module)
+    held = (value for part in module.modules() for value in vars(part).values())
+    return copy.deepcopy(module, {id(value): value for value in held if not isinstance(value, own)})
+
+
 def _signature_of(function: Any) -> inspect.Signature | None:
     try:
         return inspect.signature(function.forward if is_module(function) else function)
@@ -53,7 +63,7 @@ class Caller:
     """A scalar goes by name if the function has a parameter of that name, and else follows the inputs."""
 
     def __init__(self, function: Callable[..., Any], scalars: Sequence[Scalar], device: str = "cpu") -> None:
-        self._function, self._scalars, self._device = function, scalars, device
+        self.function, self._scalars, self._device = function, scalars, device
         self._signature = _signature_of(function)
         self._modules: dict[str, Any] = {}
 
@@ -86,15 +96,21 @@ class Caller:
 
     def prepare(self, dtype: str) -> Callable[..., Any]:
         """A module is copied, and its parameters take the case's type, as they would in use."""
-        if not is_module(self._function) or DTYPES[dtype].kind != "float":
-            return self._function
+        if not is_module(self.function) or DTYPES[dtype].kind != "float":
+            return self.function
         if dtype not in self._modules:
-            module: Any = copy.deepcopy(self._function)
-            self._modules[dtype] = module.to(self._device, getattr(sys.modules["torch"], dtype))
+            self._modules[dtype] = copy_of(self.function).to(self._device, getattr(sys.modules["torch"], dtype))
         return self._modules[dtype]
 
-    def __call__(self, inputs: Sequence[Any], attrs: Mapping[str, Any], dtype: str, **more: Any) -> Any:
-        by_position, by_name = self._arguments(inputs, lambda scalar: scalar.value_in(attrs))
+    @property
+    def parameters(self) -> int:
+        """How many elements a module's have."""
+        module: Any = self.function
+        return sum(parameter.numel() for parameter in module.parameters()) if is_module(module) else 0
+
+    def __call__(self, inputs: Sequence[Any], scalars: Mapping[str, Any], dtype: str, **more: Any) -> Any:
+        """`scalars` has the value of each, by its name in an id."""
+        by_position, by_name = self._arguments(inputs, lambda scalar: scalars[scalar.name])
         return self.prepare(dtype)(*by_position, **by_name, **more)
 
 

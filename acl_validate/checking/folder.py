@@ -92,6 +92,8 @@ def _unpacked(stored: _Stored, what: str) -> Any:
     sys.path[:] = dict.fromkeys((*stored.search_path, *sys.path))
     try:
         return pickle.loads(stored.parcel.data)
+    except UsageError:
+        raise
     except Exception as error:
         raise UsageError(
             f"the {what} cannot be rebuilt in another process ({describe(error)}); {_IN_PROCESS}"

@@ -1,7 +1,7 @@
 """The backend of a check: one kernel, which calls the user's function."""
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -36,7 +36,7 @@ class Adapter:
     takes_out: bool
     declarations: Mapping[str, Any]
 
-    def backend(self, function: Callable[..., Any]) -> Backend:
+    def backend(self, function: Any) -> Backend:
         dtypes = list(self.outputs)
         if self.op not in operators():
             register(Signature(self.op, [*self.inputs, *self.upstream], self.attributes, dtypes=dtypes))
@@ -55,13 +55,14 @@ class Adapter:
 
     def _call(self, caller: Caller, given: Mapping[str, Any]) -> Any:
         dtype, inputs = given["dtype"], [given[name] for name in self.inputs]
+        scalars = {scalar.name: scalar.value_in(given) for scalar in self.scalars}
         if self.takes_out:
-            return caller(inputs, given, dtype, out=given["out"])
+            return caller(inputs, scalars, dtype, out=given["out"])
         if self.gradients:
             upstream = [given[name] for name in self.upstream]
-            outputs = with_gradients(lambda leaves: caller(leaves, given, dtype), inputs, self.gradients, upstream)
+            outputs = with_gradients(lambda leaves: caller(leaves, scalars, dtype), inputs, self.gradients, upstream)
         else:
-            outputs = as_tuple(caller(inputs, given, dtype))
+            outputs = as_tuple(caller(inputs, scalars, dtype))
         types = self.outputs[dtype]
         return tuple(map(self._converted, outputs, types)) if len(outputs) == len(types) else outputs
 

@@ -17,6 +17,7 @@ from acl_validate.core.errors import UsageError, unknown
 from acl_validate.core.shapes import Shape
 from acl_validate.core.text_files import located
 from acl_validate.signatures.signature import RESERVED
+from acl_validate.tolerance.derived.steps import as_passed
 
 SPECIAL = ("nan", "nan_first", "nan_last", "inf", "neg_inf", "extremes")
 
@@ -45,7 +46,7 @@ class Operand:
 @dataclass(frozen=True)
 class Problem:
     op: str
-    reference: Callable[..., Any]
+    reference: Caller
     operands: Sequence[Operand]
     sizes: Mapping[str, Sequence[int]]
     scalars: Sequence[Scalar]
@@ -55,16 +56,14 @@ class Problem:
     output_dtypes: Sequence[str | None]
     patterns: Sequence[str] | None  # in place of the usual ones
     special_values: Sequence[str]
+    example: Sizes | None = None  # sizes that must be among those tried
     made_positive: Sequence[str] = ()  # the inputs that were found to need it
-
-    @cached_property
-    def caller(self) -> Caller:
-        return Caller(self.reference, self.scalars)
 
     def forward(self, **given: Any) -> Any:
         """The reference on the inputs, the scalars that vary and `dtype`, all by their names in an id."""
+        scalars = {scalar.name: as_passed(scalar.value_in(given)) for scalar in self.scalars}
         with warnings.catch_warnings(action="ignore"):
-            return self.caller([given[operand.name] for operand in self.operands], given, given["dtype"])
+            return self.reference([given[operand.name] for operand in self.operands], scalars, given["dtype"])
 
     @property
     def first_scalars(self) -> dict[str, str]:
@@ -146,12 +145,17 @@ def read_problem(
             raise UsageError("name at least one")
     with located("`output_dtypes`"):
         outputs = [None if dtype is None else _dtype_name(dtype) for dtype in several(output_dtypes)]
-    problem = Problem(
+    read_scalars = _scalars(_table("scalars", scalars), operands)
+    caller = Caller(reference, read_scalars)
+    caller.check_takes("reference", list(shapes))
+    for dtype in case_dtypes:
+        caller.prepare(dtype)  # no module can be converted during a disturbed run
+    return Problem(
         op=f"check_{id_names([name])[0].rstrip('_')}",
-        reference=reference,
+        reference=caller,
         operands=operands,
         sizes=read_sizes(size_names, _table("sizes", sizes), _table("multiple_of", multiple_of)),
-        scalars=_scalars(_table("scalars", scalars), operands),
+        scalars=read_scalars,
         dtypes=case_dtypes,
         arrays=arrays,
         gradients=_differentiated(gradients, operands, case_dtypes, arrays),
@@ -159,8 +163,6 @@ def read_problem(
         patterns=None if patterns is None else several(patterns),
         special_values=_special_patterns(special_values),
     )
-    problem.caller.check_takes("reference", list(shapes))
-    return problem
 
 
 def _special_patterns(given: Any) -> Sequence[str]:

@@ -67,6 +67,8 @@ class Rows:
         parts = (self._each_pattern(), self._each_size(), self._long_sizes(), self._together())
         wishes = filter(None, itertools.chain.from_iterable(itertools.zip_longest(*parts)))
         rows, spent = list(self._each_listed_size()), 0
+        if example := self._survey.problem.example:
+            rows += [Row(example, self._among(pattern)) for pattern in ("random", "positive", "strong")]
         for wish in wishes:
             if spent > _IN_ALL and len(rows) >= _FEWEST_ROWS:
                 break

@@ -145,7 +145,7 @@ class Survey:
         work = _run(self.problem, sizes, scalars)
         if len(work.outputs) != len(self.outputs):
             raise Refused(f"the reference has another number of outputs at {sizes_text(sizes)}")
-        in_inputs = sum(map(math.prod, self.problem.shapes_at(sizes).values()))
+        in_inputs = sum(map(math.prod, self.problem.shapes_at(sizes).values())) + self.problem.reference.parameters
         passes = 3 if self.problem.gradients else 1
         shapes = [output.shape for output in work.outputs]
         look = Look(shapes, passes * (in_inputs + work.elements), passes * work.operations)

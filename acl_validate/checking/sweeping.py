@@ -2,7 +2,6 @@
 
 import shutil
 import tempfile
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -30,7 +29,7 @@ class _Settings(Settings):
 def run(
     operator: Operator,
     adapter: Adapter,
-    kernel: Callable[..., Any],
+    kernel: Any,
     settings: Settings,
     case: str | None = None,
     keep: bool = False,

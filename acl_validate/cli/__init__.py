@@ -18,6 +18,7 @@ from acl_validate.reporting.text import printable
 
 _COMMANDS = {
     "run": "validate a backend",
+    "check": "judge a kernel against its torch reference, both in KernelBench's convention",
     "repro": "run one case and show it in detail",
     "blame": "name the nodes that make a model's output wrong",
     "list": "list operators, backends, datasets or cases",

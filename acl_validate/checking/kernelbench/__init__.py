@@ -1,0 +1,1 @@
+"""KernelBench's convention: one file has `Model`, `get_inputs` and `get_init_inputs`, and another `ModelNew`."""
