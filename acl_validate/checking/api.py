@@ -61,6 +61,8 @@ def check(
     if files.is_only_loading():
         return Report(True, [], [], "")
     _check_arguments(kernel, name, declarations, seed=seed, max_cost=max_cost, maxfail=maxfail)
+    if timeout is not None and not isinstance(timeout, int | float):
+        raise UsageError(f"`timeout` must be a number of seconds, not {timeout!r:.80}")
     problem = read_problem(
         name or name_of(kernel),
         reference,

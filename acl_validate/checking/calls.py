@@ -7,7 +7,8 @@ import sys
 import types
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
+from inspect import Parameter
 from typing import Any, Self
 
 from acl_validate.core.dtypes import DTYPES, our_dtype_name
@@ -60,23 +61,28 @@ def _signature_of(function: Any) -> inspect.Signature | None:
 
 
 class Caller:
-    """A scalar goes by name if the function has a parameter of that name, and else follows the inputs."""
+    """The scalars go by name if the function has a parameter for each, and else follow the inputs in their order."""
 
     def __init__(self, function: Callable[..., Any], scalars: Sequence[Scalar], device: str = "cpu") -> None:
         self.function, self._scalars, self._device = function, scalars, device
         self._signature = _signature_of(function)
         self._modules: dict[str, Any] = {}
 
-    def _goes_by_name(self, scalar: Scalar) -> bool:
+    @cached_property
+    def _by_name(self) -> list[Scalar]:
         if self._signature is None:
-            return True
-        parameters = self._signature.parameters
-        if (named := parameters.get(scalar.given_name)) is not None:
-            return named.kind is not named.POSITIONAL_ONLY
-        return any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
+            return list(self._scalars)
+        kinds = {name: parameter.kind for name, parameter in self._signature.parameters.items()}
+        takes_any = Parameter.VAR_KEYWORD in kinds.values()
+        named = [scalar for scalar in self._scalars if takes_any or scalar.given_name in kinds]
+        if len(named) == len(self._scalars) and Parameter.POSITIONAL_ONLY not in (
+            kinds.get(s.given_name) for s in named
+        ):
+            return named
+        return [scalar for scalar in named if kinds.get(scalar.given_name) is Parameter.KEYWORD_ONLY]
 
     def _arguments(self, inputs: Sequence[Any], value: Callable[[Scalar], Any]) -> tuple[list[Any], dict[str, Any]]:
-        by_name = {scalar.given_name: value(scalar) for scalar in self._scalars if self._goes_by_name(scalar)}
+        by_name = {scalar.given_name: value(scalar) for scalar in self._by_name}
         return [*inputs, *(value(scalar) for scalar in self._scalars if scalar.given_name not in by_name)], by_name
 
     @property

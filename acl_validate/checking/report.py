@@ -35,7 +35,7 @@ class Report:
         verdict = "PASSED" if passed else "FAILED" if summary.groups else "NOTHING VALIDATED"
         head = f"{verdict}  {summary.title}: {counted(len(results), 'case')}, {counts_text(summary.counts)}"
         if stopped:
-            head += f"; stopped after those, of {summary.header.planned:,}"
+            head += "; stopped there"
         elif passed and summary.total.margin is not None:
             head += f"; the worst error is {summary.total.margin:.2f} of what is allowed"
         text = "\n\n".join(["\n".join([head, *unjudged]), *blocks])

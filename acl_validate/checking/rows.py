@@ -30,9 +30,9 @@ _BATCHES = (2, 3, 1)
 # The first two are for every size, and the rest for those that the reference works along. A peak shows a lost tail,
 # terms of one sign a narrow accumulator, and sorted or loud rows a wrong way of merging chunks.
 _LONG_ROWS = (
-    *((4099, "random", _LONG), (65_539, "far_end", _LONGEST), (4096, "positive", _LONG), (1031, "ramp", _LONG)),
+    *((4099, "random", _LONG), (65_539, "far_end", _LONGEST), (16_384, "positive", 2 * _LONG), (1031, "ramp", _LONG)),
     *((768, "offset", _LONG), (2051, "quiet", _LONG), (577, "strong", _LONG), (301, "loud", _LONG)),
-    *((1280, "small", _LONG), (389, "negative", _LONG)),
+    *((1280, "small", _LONG), (389, "negative", _LONG), (4096, "outliers", _LONG)),
 )
 
 

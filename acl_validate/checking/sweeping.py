@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +10,14 @@ from acl_validate.checking import folder as files
 from acl_validate.checking.definition import Operator
 from acl_validate.checking.kernel import Adapter
 from acl_validate.checking.report import Report
+from acl_validate.core.modules import import_operators
 from acl_validate.signatures.cases import parse_id
 from acl_validate.sweep.settings import Settings
 from acl_validate.sweep.store import FolderFlags
 from acl_validate.sweep.sweep import Sweep
 
+# Of a project's settings, the others choose backends and their cases.
+_GENERAL = ("mode", "seed", "configured_seed", "timeout", "threads", "max_cost", "in_process", "known", "maxfail")
 _FOLDER_FLAGS = FolderFlags("`out`", "another name")
 
 
@@ -38,16 +41,15 @@ def run(
     backend = adapter.backend(kernel)
     cases = None if case is None else [parse_id(case)]
     folder = Path(settings.out if keep and settings.out else tempfile.mkdtemp(prefix="acl-validate-check-"))
-    ours = {"backend": str(folder / files.BACKEND), "out": str(folder), "op": [adapter.op], "overwrite": True}
-    general = replace(settings, ops=(), cases=(), model=(), layout=(), dtype=(), shard=None, negative=False)
+    general = {name: getattr(settings, name) for name in _GENERAL}
+    own = _Settings(str(folder / files.BACKEND), [adapter.op], out=str(folder), overwrite=True, **general)
+    for file in settings.ops:
+        import_operators(file)  # the known failures may name them
     try:
         folder.mkdir(parents=True, exist_ok=True)
         files.write_operator(folder, operator.problem)
         files.write_backend(folder, adapter, kernel, in_process=settings.in_process)
-        with (
-            files.served_here(folder, backend),
-            Sweep(_Settings(**vars(general) | ours), cases, flags=_FOLDER_FLAGS) as sweep,
-        ):
+        with files.served_here(folder, backend), Sweep(own, cases, flags=_FOLDER_FLAGS) as sweep:
             sweep.run_here()
             report = Report.of(sweep.finish(), stopped=sweep.enough_failures)
         keep = keep or bool(report.failures)

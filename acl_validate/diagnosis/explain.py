@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from acl_validate.core.dtypes import DTYPES, Array, DType, storage_name, widen
-from acl_validate.core.facts import ADVICE_FOR_ONE_CASE, Advice, as_json, narrowest, record
+from acl_validate.core.facts import ADVICE_FOR_ONE_CASE, LARGE_ERROR, Advice, as_json, narrowest, record
 from acl_validate.core.gist import gist
 from acl_validate.core.policies import Policy
 from acl_validate.diagnosis.advice import let_through, priced
@@ -99,7 +99,10 @@ class Explainer:
     def _advice(
         self, outcome: Outcome, verdict: Verdict, trial: Trial, kernel: Declaration, open_minded: bool
     ) -> list[Advice]:
-        holding = self._holding(kernel, declarations(trial, outcome.outputs, verdict), open_minded)
+        shortcuts = declarations(trial, outcome.outputs, verdict)
+        if _is_gross(verdict):  # nothing else would be advised, and each costs a run of the reference
+            shortcuts = (shortcut for shortcut in shortcuts if shortcut.cause in ("flush", "nan"))
+        holding = self._holding(kernel, shortcuts, open_minded)
         found = (priced(shortcut, trial, outcome.outputs, verdict, kernel) for shortcut in holding)
         return sorted(filter(None, found), key=lambda advice: advice.share)
 
@@ -112,6 +115,16 @@ class Explainer:
             if (hypothesis.cause in held or open_minded) and hypothesis.holds():
                 held.add(hypothesis.cause)
                 yield hypothesis
+
+
+def _is_gross(verdict: Verdict) -> bool:
+    """Whether the worst error is large even beside the largest value."""
+    worst, value = verdict.comparisons[verdict.first_failed], verdict.expected[verdict.first_failed].value
+    is_float = value.dtype.kind == "f" and verdict.precision.dtype.kind == "float"
+    if not is_float or np.asarray(worst.got).dtype.kind in "iub":
+        return False
+    largest = np.abs(value).max(where=np.isfinite(value), initial=verdict.precision.dtype.tiny / LARGE_ERROR**2)
+    return bool(LARGE_ERROR * largest < abs(float(worst.got) - float(worst.expected)) < np.inf)
 
 
 def _on_finite_data(trial: Trial, outcome: Outcome) -> bool:

@@ -97,7 +97,7 @@ def declarations(trial: Trial, outputs: Sequence[Array], verdict: Verdict) -> It
     options: list[tuple[str, Any, Any]] = [("flush", True, True)]
     if precision.dtype.kind == "float":
         options += [
-            ("input_precision", "tf32", "tf32"),
+            *(("input_precision", name, name) for name in _input_precisions(trial.case)),
             ("algorithm", "winograd", "winograd"),
             ("algorithm", "fft", "fft"),
             ("summation", "sequential", "sequential"),
@@ -124,6 +124,12 @@ def declarations(trial: Trial, outputs: Sequence[Array], verdict: Verdict) -> It
                 return found.passed and _checks_as_much(found, verdict)
 
             yield Hypothesis(name, "", holds, shown, declared)
+
+
+def _input_precisions(case: Case) -> list[str]:
+    """A 16-bit input has no digits to lose. Kernels on packed weights often quantise their activations."""
+    shorter = ["tf32", "bfloat16"] if DTYPES[case.dtype].storage.itemsize > 2 else []
+    return shorter + (["int8/32", "int8/256", "int8/row", "uint8/row"] if case.packed and "a" in case.inputs else [])
 
 
 def _ulps_needed(trial: Trial, outputs: Sequence[Array], verdict: Verdict) -> int | None:
