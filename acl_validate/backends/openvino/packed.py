@@ -5,16 +5,15 @@ import openvino
 import openvino.opset15 as ops
 from openvino import Node, Type
 
-from acl_validate.backends.openvino.fused import affine
 from acl_validate.backends.openvino.nodes import ints, shape_of
-from acl_validate.backends.openvino.table import FACTORS, builder
+from acl_validate.backends.openvino.table import THROUGHOUT, builder
 from acl_validate.core.dtypes import Array
 from acl_validate.core.errors import Unsupported
 
 _CODES = {"uint4": Type.u4, "int4": Type.i4, "uint8": Type.u8, "int8": Type.i8, "nf4": Type.nf4}
 _USUAL_ZERO = {"uint4": 8, "uint8": 128}
 _FORMATS = {"format": [*_CODES, "mxfp4_split"], "block_size": [0, 32, 64, 128]}
-_CONSTANTS = ["weights", "scales", "zero_points", "bias"]
+_CONSTANTS = ["weights", "scales", "zero_points"]
 
 
 def _values_of(node: Node) -> Array:
@@ -46,11 +45,9 @@ def _decompressed(weights: Node, scales: Node, zero_points: Node | None, format:
 
 
 # In float32 the plug-in quantises the activations in groups of 32, unless it is told not to.
-@builder("block_matmul", lowers=FACTORS, weights=_CONSTANTS, only=_FORMATS, input_precision="int8/32")
-def block_matmul(
-    a: Node, weights: Node, scales: Node, zero_points: Node | None, bias: Node | None, format: str, block_size: int
-) -> Node:
-    return affine(ops.matmul(a, _decompressed(weights, scales, zero_points, format), False, True), None, bias)
+@builder("block_matmul", lowers=THROUGHOUT, weights=_CONSTANTS, only=_FORMATS, input_precision="int8/32")
+def block_matmul(a: Node, weights: Node, scales: Node, zero_points: Node | None, format: str, block_size: int) -> Node:
+    return ops.matmul(a, _decompressed(weights, scales, zero_points, format), False, True)
 
 
 @builder("block_gather", weights=_CONSTANTS, only=_FORMATS)

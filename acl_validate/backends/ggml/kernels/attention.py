@@ -54,6 +54,27 @@ def attention(
     return _flash(graph, q, k, v, mask, scale, softcap, None)
 
 
+@implements("cached_attention", dtypes=FLOATS, only={"unused_slots": ["finite"]})
+def cached_attention(
+    graph: Graph,
+    q: Array,
+    k_cache: Array,
+    v_cache: Array,
+    seq_lens: Array | None,
+    sinks: Array | None,
+    scale: float,
+    causal: bool,
+    window: int,
+    softcap: float,
+) -> Array:
+    """llama.cpp says everything about lengths and order with the mask, and keeps its unused slots finite."""
+    queries, slots = q.shape[2], np.arange(k_cache.shape[2])
+    lengths = np.reshape(len(slots) if seq_lens is None else seq_lens, (-1, 1, 1, 1))
+    distances = (lengths - queries + np.arange(queries)[:, None]) - slots
+    seen = (slots < lengths) & ((distances >= 0) | (not causal)) & ((abs(distances) < window) | (not window))
+    return _flash(graph, q, k_cache, v_cache, _hiding(seen), scale, softcap, sinks)
+
+
 @implements("rope", dtypes=HALVES, only={"scaling": ("none", "linear", "yarn")})
 def rope(
     graph: Graph,

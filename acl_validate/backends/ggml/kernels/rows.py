@@ -24,6 +24,13 @@ def rms_norm(graph: Graph, x: Array, scale: Array | None, epsilon: float) -> Arr
     return graph.run(_affine(graph, graph.rms_norm(graph.tensor(x), epsilon), scale), x.shape)
 
 
+@implements("add_rms_norm", **_ALONG_ROWS)
+def add_rms_norm(graph: Graph, x: Array, residual: Array, scale: Array | None, epsilon: float) -> tuple[Array, Array]:
+    total = graph.add(graph.tensor(x), graph.tensor(residual))
+    normalised = graph.run(_affine(graph, graph.rms_norm(total, epsilon), scale), x.shape)
+    return normalised, graph.read(total, x.shape, "float32")
+
+
 @implements("layer_norm", **_ALONG_ROWS)
 def layer_norm(graph: Graph, x: Array, scale: Array | None, bias: Array | None, epsilon: float) -> Array:
     return graph.run(_affine(graph, graph.norm(graph.tensor(x), epsilon), scale, bias), x.shape)
@@ -52,6 +59,11 @@ def reduce_sum(graph: Graph, x: Array, keepdims: bool) -> Array:
 @implements("reduce_mean", dtypes=SINGLE, only=RANKS | {"axes": [(-1,)]})
 def reduce_mean(graph: Graph, x: Array, keepdims: bool) -> Array:
     return graph.run(graph.mean(graph.tensor(x)), *output_shapes())
+
+
+@implements("cumsum", **_ALONG_ROWS)
+def cumsum(graph: Graph, x: Array) -> Array:
+    return graph.run(graph.cumsum(graph.tensor(x)), x.shape)
 
 
 @implements("argmax", dtypes=SINGLE, only={"rank": [1, 2], "ties": ["last"], "index_dtype": ["int32"]})
