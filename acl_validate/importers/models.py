@@ -13,6 +13,9 @@ from acl_validate.importers.layers.coverage import Coverage, ModelCases
 from acl_validate.importers.layers.steps import Step
 from acl_validate.importers.layers.tensor_folder import TensorFolder
 
+# By the file's suffix: our package for it, the package that this needs, and the extra that brings that.
+_FORMATS = {".onnx": ("onnx", "onnx", "onnx"), ".tflite": ("tflite", "ai_edge_litert", "litert")}
+
 
 class Reader(Protocol):
     """What the module `model` of each format has."""
@@ -43,6 +46,8 @@ def read_on_feeds(path: Path, feeds: Sequence[Path], tensors: Path, limits: Limi
 
 
 def reader_of(path: Path) -> Reader:
-    if importlib.util.find_spec("onnx") is None:
-        raise UsageError("a model needs onnx: pip install 'acl-validate[onnx]' (in a clone: pip install '.[onnx]')")
-    return cast(Reader, importlib.import_module(f"{__package__}.onnx.model"))
+    package, needs, extra = _FORMATS.get(path.suffix.lower(), _FORMATS[".onnx"])
+    if importlib.util.find_spec(needs) is None:
+        advice = f"pip install 'acl-validate[{extra}]' (in a clone: pip install '.[{extra}]')"
+        raise UsageError(f"a model needs {needs}: {advice}")
+    return cast(Reader, importlib.import_module(f"{__package__}.{package}.model"))

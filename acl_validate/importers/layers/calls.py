@@ -49,6 +49,7 @@ class Calls:
     compute: Compute | None = None
     limits: Limits = DEFAULT_LIMITS
     made: list[Call] = field(default_factory=list)
+    approximation: str | None = None  # set by a rule whose outputs are only near its node's; it says why
 
     def __call__(self, layer: Layer) -> list[Value]:
         self.note(layer)

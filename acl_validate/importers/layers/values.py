@@ -40,7 +40,15 @@ class Value:
         return derived(shape, lambda data: data.reshape(shape), self)
 
     def transposed(self, *order: int) -> "Value":
-        return derived(tuple(self.shape[axis] for axis in order), lambda data: data.transpose(order), self)
+        moved = derived(tuple(self.shape[axis] for axis in order), lambda data: data.transpose(order), self)
+        if self.quantization is None or len(self.quantization.scale) == 1:
+            return moved
+        axis = [axis % self.rank for axis in order].index(self.quantization.axis % self.rank)
+        return replace(moved, quantization=self.quantization._replace(axis=axis))
+
+    def channels_first(self) -> "Value":
+        """Of a tensor that has its channels last."""
+        return self.transposed(0, -1, *range(1, self.rank - 1))
 
     def at(self, position: int) -> "Value":
         """That position on axis 0."""

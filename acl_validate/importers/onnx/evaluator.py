@@ -8,17 +8,17 @@ from typing import Any
 
 import onnx
 
-from acl_validate.core.errors import InvalidCase, UsageError
 from acl_validate.core.limits import DEFAULT_LIMITS, Limits
 from acl_validate.core.text_files import located
-from acl_validate.importers.layers.calls import Call, Calls, Compute
-from acl_validate.importers.layers.coverage import CONSTANT, IDLE, NO_RESULT, RANDOM, Gap
-from acl_validate.importers.layers.layer import Unmapped, need
+from acl_validate.importers.layers.calls import Calls, Compute
+from acl_validate.importers.layers.coverage import CONSTANT, NO_RESULT, RANDOM, Gap
+from acl_validate.importers.layers.layer import need
+from acl_validate.importers.layers.rules import NO_RULE, Found, applied
 from acl_validate.importers.layers.steps import Step
 from acl_validate.importers.layers.values import Value
 from acl_validate.importers.onnx.functions import Body, body_of
 from acl_validate.importers.onnx.inference import evaluate, infer, is_constant, is_random
-from acl_validate.importers.onnx.nodes import outputs_of, rules
+from acl_validate.importers.onnx.nodes import apply_rule, rules
 from acl_validate.importers.onnx.protos import (
     dtype_codes,
     name_of,
@@ -27,9 +27,6 @@ from acl_validate.importers.onnx.protos import (
     schema_of,
     value_of_array,
 )
-
-# What a rule raises on a node that breaks ONNX's own definition, such as a convolution of a vector.
-MALFORMED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 
 
 @dataclass(frozen=True)
@@ -46,7 +43,7 @@ class Evaluator:
         step = Step(name_of(proto), node_type(proto), proto, inputs, [None] * len(proto.output))
         if any(name and value is None for name, value in zip(proto.input, inputs)):
             mapped = step.node_type in rules()
-            return replace(step, reason="the shape of an input is not known" if mapped else "no operator does this")
+            return replace(step, reason="the shape of an input is not known" if mapped else NO_RULE)
         with located(f"node {step.name}"):
             if not is_constant(proto, inputs):
                 return self._completed(self._by_our_references(step))
@@ -57,39 +54,30 @@ class Evaluator:
 
     def _by_our_references(self, step: Step) -> Step:
         calls = Calls(self.compute, self.limits)
-        try:
+
+        def rule() -> Found:
             need(not is_random(step.source), RANDOM)
             if step.node_type not in rules() and (body := body_of(step.source, step.inputs, self.opsets)):
-                return self._by_its_definition(step, body)
+                return self._by_its_definition(step, body, calls)
             node = node_of(step.source, step.inputs, self.opsets)
             node.call = calls
-            outputs = [*outputs_of(node), *step.outputs][: len(step.outputs)]
-        except Unmapped as reason:
-            return replace(step, reason=str(reason))
-        except InvalidCase as error:  # a reference has refused the values, such as an index that is out of range
-            raise UsageError(f"these inputs are not valid for it: {error}") from None
-        except UsageError:
-            raise
-        except MALFORMED:
-            return replace(step, reason="its inputs or attributes break ONNX's definition")
-        if node.approximation is not None:
-            return replace(step, outputs=outputs, reason=node.approximation, stand_in=True)
-        return replace(step, outputs=outputs, calls=calls.made, reason=None if calls.made else IDLE)
+            return apply_rule(node)
 
-    def _by_its_definition(self, step: Step, body: Body) -> Step:
+        return applied(step, calls, rule, "ONNX")
+
+    def _by_its_definition(self, step: Step, body: Body, calls: Calls) -> list[Value | None]:
         """ONNX defines many nodes by others. Such a node is judged by those."""
-        evaluator, calls = replace(self, opsets=body.opsets), list[Call]()
+        evaluator = replace(self, opsets=body.opsets)
         values = dict(zip(body.inputs, step.inputs))
         for proto in body.nodes:
             for position, name in enumerate(proto.input):
                 if name in body.inputs and values.get(name) is None:  # an optional input that the node leaves out
                     proto.input[position] = ""
             inner = evaluator.step(proto, [values.get(name) for name in proto.input])
-            need(inner.reason is None or Gap(inner.node_type, inner.reason).harmless, "no operator does this")
+            need(inner.reason is None or Gap(inner.node_type, inner.reason).harmless, NO_RULE)
             values |= zip(proto.output, inner.outputs)
-            calls += inner.calls
-        outputs = [values.get(name) for name in body.outputs[: len(step.outputs)]]
-        return replace(step, outputs=outputs, calls=calls, reason=None if calls else IDLE)
+            calls.made += inner.calls
+        return [values.get(name) for name in body.outputs]
 
     def _completed(self, step: Step) -> Step:
         """With what ONNX's own code can say about the outputs that our references did not give."""

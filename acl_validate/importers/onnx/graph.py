@@ -7,10 +7,11 @@ from typing import Any
 from acl_validate.core.errors import UsageError
 from acl_validate.importers.layers.calls import Calls
 from acl_validate.importers.layers.coverage import CONTROL_FLOW
+from acl_validate.importers.layers.rules import MALFORMED
 from acl_validate.importers.layers.steps import Step
 from acl_validate.importers.layers.values import Value
 from acl_validate.importers.onnx.control import Body, control_flow
-from acl_validate.importers.onnx.evaluator import MALFORMED, Evaluator
+from acl_validate.importers.onnx.evaluator import Evaluator
 from acl_validate.importers.onnx.protos import name_of, names_read, node_type, subgraphs_of, value_of_type
 from acl_validate.importers.onnx.qdq import Pairs
 from acl_validate.importers.onnx.scope import Scope, settings_first

@@ -1,5 +1,6 @@
 """Opening a model file, and fixing the sizes of its inputs."""
 
+import os
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from numbers import Integral
 from pathlib import Path
@@ -13,6 +14,7 @@ from acl_validate.core.errors import UsageError, unknown
 from acl_validate.core.limits import DEFAULT_LIMITS, Limits
 from acl_validate.importers.layers.calls import Compute, rounded
 from acl_validate.importers.layers.feeds import fitted
+from acl_validate.importers.layers.files import model_bytes
 from acl_validate.importers.layers.steps import Step
 from acl_validate.importers.layers.values import Value
 from acl_validate.importers.onnx.evaluator import Evaluator
@@ -57,16 +59,9 @@ def steps_on_feed(
 
 def load_model(path: Path) -> Any:
     """Its functions are expanded, and its external weights are not read."""
-    try:
-        if not path.is_file():
-            raise UsageError("it is not a file" if path.exists() else "there is no such file")
-        if path.stat().st_size > _LARGEST:
-            raise UsageError("it is larger than an ONNX file can be (2 GiB)")
-        content = path.read_bytes()
-    except OSError as error:
-        raise UsageError(f"it cannot be read: {error.strerror}") from None
-    if content.startswith(b"version https://git-lfs"):
-        raise UsageError("it is a Git LFS pointer, not the model; fetch it with `git lfs pull`")
+    if os.path.isfile(path) and os.path.getsize(path) > _LARGEST:
+        raise UsageError("it is larger than an ONNX file can be (2 GiB)")
+    content = model_bytes(path)
     try:
         model = onnx.load_model_from_string(content)
         model = onnx.inliner.inline_local_functions(model) if model.functions else model

@@ -1,18 +1,15 @@
 """A node of a graph, the layer that it stands for, and the register of rules that lead from one to the other."""
 
-import importlib
-import pkgutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
-from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import numpy as np
 
 from acl_validate.core.dtypes import Array
 from acl_validate.importers.layers.calls import Calls
 from acl_validate.importers.layers.layer import Layer, Unmapped, need
+from acl_validate.importers.layers.rules import NO_RULE, Found, Rules
 from acl_validate.importers.layers.values import Quantization, Value
 
 # These are hints about memory or precision, or matter only in training.
@@ -31,7 +28,6 @@ class Node:
     outputs: Sequence[bool] = (True,)  # which of them are asked for
     quantization: Quantization | None = None  # of the result
     call: Calls = field(default_factory=Calls)
-    approximation: str | None = None  # set by a rule whose outputs are only near the node's; it says why
     _read: set[str | int] = field(default_factory=set, init=False)
 
     def get(self, name: str, default: Any = None) -> Any:
@@ -90,45 +86,21 @@ def plain(data: Array) -> Any:
     return float(str(data)) if data.dtype == np.float32 else data.item()
 
 
-# A rule gives the one layer that its node is. Or it makes any calls through `node.call`, and gives the node's outputs.
-Rule: TypeAlias = Callable[[Node], Layer | Sequence[Value | None]]
-AnyRule = TypeVar("AnyRule", bound=Rule)
-_rules: dict[str, Rule] = {}
-
-
-def maps(*op_types: str) -> Callable[[AnyRule], AnyRule]:
-    """Register the rule for these node types."""
-
-    def register(rule: AnyRule) -> AnyRule:
-        _rules.update(dict.fromkeys(op_types, rule))
-        return rule
-
-    return register
-
-
-@cache
-def rules() -> Mapping[str, Rule]:
-    for module in pkgutil.iter_modules([str(Path(__file__).with_name("families"))]):
-        importlib.import_module(f"{__package__}.families.{module.name}")
-    return _rules
+_RULES = Rules(f"{__package__}.families")
+maps, rules = _RULES.maps, _RULES.all
 
 
 def layer_of(node: Node) -> Layer:
     """The one layer that the node is. Raises Unmapped where it is none of our operators, or several."""
-    found = _apply_rule(node)
+    found = apply_rule(node)
     if not isinstance(found, Layer):
         raise Unmapped("it is not a single layer")
     return found
 
 
-def outputs_of(node: Node) -> Sequence[Value | None]:
-    """Make the node's calls. Raises Unmapped."""
-    found = _apply_rule(node)
-    return node.call(found) if isinstance(found, Layer) else found
-
-
-def _apply_rule(node: Node) -> Layer | Sequence[Value | None]:
-    need(node.op_type in rules(), "no operator does this")
+def apply_rule(node: Node) -> Found:
+    """Raises Unmapped."""
+    need(node.op_type in rules(), NO_RULE)
     found = rules()[node.op_type](node)
     node.require_all_read()
     if isinstance(found, Layer) and node.quantization is not None:

@@ -14,8 +14,8 @@ static void rnn(Job &job) {
 }
 
 // The four gates' parts of a stacked input: input, forget, cell candidate, output.
-static std::array<Tensor *, 4> gates(Job &job, const char *name, View view = {}) {
-    view.shape = job.shape(name);
+static std::array<Tensor *, 4> gates(Job &job, const char *name) {
+    View view = View::shaped(job.shape(name));
     view.shape->front() /= 4;
     std::array<Tensor *, 4> parts;
     for (Tensor *&part : parts) {
@@ -47,12 +47,33 @@ static void lstm(Job &job) {
     job.execute(layer);
 }
 
+// The layer multiplies (x, h) by (recurrent weights, weights): see known/recurrent.toml. So that the rest of it can be
+// validated, it gets `count` columns of (weights, recurrent weights), from `first` on, for each gate.
+static std::array<Tensor *, 4> columns(Job &job, int64_t first, int64_t count, const QuantizationInfo &scaling) {
+    const int64_t inputs = job.shape("x")[1], size = job.shape("h")[1];
+    const auto *weights = static_cast<const uint8_t *>(job.given("weights")->data);
+    const auto *recurrent = static_cast<const uint8_t *>(job.given("recurrent_weights")->data);
+    std::array<Tensor *, 4> parts;
+    for (int gate = 0; gate < 4; gate++) {
+        std::vector<int32_t> words((size * count + 3) / 4);
+        auto *byte = reinterpret_cast<uint8_t *>(words.data());
+        for (int64_t row = gate * size; row < (gate + 1) * size; row++)
+            for (int64_t at = first; at < first + count; at++)
+                *byte++ = at < inputs ? weights[row * inputs + at] : recurrent[row * size + at - inputs];
+        parts[gate] = job.constant(words, DataType::S32);
+        parts[gate]->allocator()->init(TensorInfo(TensorShape(count, size), 1, DataType::QASYMM8, scaling));
+    }
+    return parts;
+}
+
 static void quantized_lstm(Job &job) {
     const View hidden = View::typed(DataType::QASYMM8, QuantizationInfo(1.f / 128, 128));
     const View cell = View::typed(DataType::QSYMM16, QuantizationInfo(1.f / 2048, 0));
     const QuantizationInfo scaling(job.real("weights_scale"), job.whole("weights_zero_point"));
-    const View weights = View::typed(DataType::QASYMM8, scaling);
-    const auto w = gates(job, "weights", weights), r = gates(job, "recurrent_weights", weights), b = gates(job, "bias");
+    const int64_t inputs = job.shape("x")[1], size = job.shape("h")[1];
+    require(job.shape("weights") == Sizes{4 * size, inputs} && job.shape("recurrent_weights") == Sizes{4 * size, size},
+            "the adapter rearranges the weights, so their shapes must fit");
+    const auto r = columns(job, 0, size, scaling), w = columns(job, size, inputs, scaling), b = gates(job, "bias");
     job.run<NELSTMLayerQuantized>(job.in("x", hidden), w[0], w[1], w[2], w[3], r[0], r[1], r[2], r[3], b[0], b[1], b[2],
                                   b[3], job.in("c", cell), job.in("h", hidden), job.out(1, cell), job.out(0, hidden));
 }

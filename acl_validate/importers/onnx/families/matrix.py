@@ -1,7 +1,6 @@
 """Matrix products."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
@@ -35,7 +34,7 @@ def gemm(node: Node) -> Layer:
         return Layer("gemm", {"a": a, "b": b, "c": c}, attrs, then=then)
     need(attrs["alpha"] == attrs["beta"] == 1 and not attrs["transpose_a"], "it is quantised, with a factor or transA")
     if not attrs["transpose_b"]:
-        b = replace(b.transposed(1, 0), quantization=b.quantization._replace(axis=1 - b.quantization.axis % 2))
+        b = b.transposed(1, 0)
     bias = c and c.reshaped(math.prod(c.shape))
     return Layer("fully_connected", {"x": a, "weights": b, "bias": bias}, then=then)
 

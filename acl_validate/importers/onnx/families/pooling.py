@@ -20,7 +20,7 @@ def _pooling(node: Node) -> dict[str, Any]:
 def _layer(op: str, node: Node, attrs: dict[str, Any]) -> Layer:
     x = node[0]
     if node.get("channels_last"):
-        x, attrs = x.transposed(0, -1, *range(1, x.rank - 1)), attrs | {"layout": "NHWC"}
+        x, attrs = x.channels_first(), attrs | {"layout": "NHWC"}
     # Before opset 22, ONNX's shape inference keeps a last window that runtimes drop.
     return Layer(op, {"x": x}, attrs)
 

@@ -136,5 +136,5 @@ def _quantized_lstm(node: Node) -> list[Value]:
         first, second = real(direction, node[1], node[8], node[9]), real(direction, node[2], node[10], node[11])
         return {"weights": first, "recurrent_weights": second, "bias": summed_bias(node, direction)}
 
-    node.approximation = "no operator quantises an LSTM's state at each step"
+    node.call.approximation = "no operator quantises an LSTM's state at each step"
     return unrolled(node, lstm_cell(node, weights))

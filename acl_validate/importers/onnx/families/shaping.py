@@ -6,7 +6,7 @@ import numpy as np
 
 from acl_validate.importers.layers.coverage import RANDOM
 from acl_validate.importers.layers.layer import Layer, need
-from acl_validate.importers.layers.moves import concatenation, expansion
+from acl_validate.importers.layers.moves import concatenation, expansion, padding, slicing
 from acl_validate.importers.layers.values import Value
 from acl_validate.importers.onnx.families.windows import pairs
 from acl_validate.importers.onnx.nodes import Node, maps
@@ -50,9 +50,8 @@ def _transpose(node: Node) -> Layer:
 
 
 @maps("Concat")
-def _concat(node: Node) -> Layer | list[Value]:
-    found = concatenation(node.call, [node[position] for position in range(len(node.inputs))], node.get("axis", 1))
-    return [found] if isinstance(found, Value) else found
+def _concat(node: Node) -> Layer | Value:
+    return concatenation(node.call, [node[position] for position in range(len(node.inputs))], node.get("axis", 1))
 
 
 @maps("Split")
@@ -69,14 +68,9 @@ def _split(node: Node) -> Layer:
 def _slice(node: Node) -> Layer:
     x, starts, ends = node[0], node.setting("starts", 1), node.setting("ends", 2)
     axes, steps = node.setting("axes", 3, range(len(starts))), node.setting("steps", 4, [1] * len(starts))
-    start, stop, step = [0] * x.rank, list(x.shape), [1] * x.rank
-    for axis, first, last, by in zip(axes, starts, ends, steps, strict=True):
-        size = x.shape[axis]
-        # Going backwards, ONNX clamps a start before the axis to 0, where Python gives nothing.
-        first, last, _ = slice(max(first, -size), last, by).indices(size)
-        need(range(first, last, by), "a tensor is empty")
-        start[axis], stop[axis], step[axis] = first, -size - 1 if last < 0 else last, by
-    return Layer("slice", {"x": x}, {"start": start, "stop": stop, "step": step})
+    # Going backwards, ONNX clamps a start before the axis to 0, where Python gives nothing.
+    ranges = zip(axes, starts, ends, steps, strict=True)
+    return slicing(x, {axis: slice(max(first, -x.shape[axis]), last, by) for axis, first, last, by in ranges})
 
 
 @maps("Tile")
@@ -90,20 +84,13 @@ def _expand(node: Node) -> Layer:
 
 
 @maps("Pad")
-def _pad(node: Node) -> Layer | list[Value]:
+def _pad(node: Node) -> Layer | Value:
     x, mode, value = node[0], node.get("mode"), node.number("value", 2, 0)
     pads = [(0, 0)] * x.rank
     given = pairs(node.setting("paddings" if node.opset < 2 else "pads", 1)) or []
     for axis, pair in zip(node.setting("axes", 3, range(x.rank)), given, strict=True):
         pads[axis] = pair
-    if any(min(pair) < 0 for pair in pads):  # a negative pad cuts
-        start = [max(-before, 0) for before, _ in pads]
-        stop = [max(size + min(after, 0), 0) for size, (_, after) in zip(x.shape, pads)]
-        (x,) = node.call(Layer("slice", {"x": x}, {"start": start, "stop": stop}))
-        pads = [(max(before, 0), max(after, 0)) for before, after in pads]
-        if not any(map(any, pads)):
-            return [x]
-    return Layer("pad", {"x": x}, {"pads": pads, "mode": mode, "value": float(value) if mode == "constant" else 0})
+    return padding(node.call, x, pads, mode, value)
 
 
 @maps("Range")

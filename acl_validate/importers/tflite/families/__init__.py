@@ -1,0 +1,1 @@
+"""The rules for LiteRT's built-in operators, a module for each family."""

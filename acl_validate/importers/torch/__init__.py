@@ -1,0 +1,1 @@
+"""Layers from a torch module, through `torch.export`."""

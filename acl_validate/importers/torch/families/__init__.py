@@ -1,0 +1,1 @@
+"""The rules for ATen's operators, a module for each family."""
