@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from acl_validate.core.shapes import TensorShape as TensorShape
     from acl_validate.fixtures.fixture import Fixture as Fixture
     from acl_validate.fixtures.suite import cases as cases
+    from acl_validate.importers.torch.running import run_module as run_module
     from acl_validate.runner.places import Place as Place
     from acl_validate.runner.places import find_kernels as find_kernels
     from acl_validate.signatures.cases.descriptions import case_from_description as case_from_description
@@ -40,6 +41,7 @@ _HOMES = {
     "cases": "fixtures.suite",
     "check": "checking.api",
     "find_kernels": "runner.places",
+    "run_module": "importers.torch.running",
     "torch_backend": "backends.torch",
     "onnx_backend": "backends.onnx",
 }

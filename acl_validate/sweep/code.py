@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from acl_validate.backends import catalog
+from acl_validate.backends.backend import Backend
 from acl_validate.backends.footprint import files_in_process, footprint
 from acl_validate.backends.library import names_library
 from acl_validate.backends.loading import load, runner_command
@@ -30,11 +31,11 @@ class Code(NamedTuple):
         return sorted(entry.partition(" ")[0] for entry in self.files if entry.endswith(".py"))
 
 
-def start_and_digest(job: Job) -> tuple[Runner, Code]:
-    """Start the job's backend, and find out what code it is."""
+def start_and_digest(job: Job, backend: Backend | None = None) -> tuple[Runner, Code]:
+    """Start the job's backend, or the one given, and find out what code it is."""
     command = runner_command(job.backend)
     if command is None and not names_library(job.backend):
-        runner, loaded = _start_python(job)
+        runner, loaded = _start_python(job, backend)
         # The variable tells mine.py:fast from mine.py:slow.
         named, search_path, variant = list(map(Path, loaded["files"])), loaded["path"], loaded["variable"]
     else:
@@ -53,13 +54,13 @@ def start_and_digest(job: Job) -> tuple[Runner, Code]:
         raise
 
 
-def _start_python(job: Job) -> tuple[Runner, Mapping[str, Any]]:
+def _start_python(job: Job, backend: Backend | None) -> tuple[Runner, Mapping[str, Any]]:
     if job.in_process and job.backend.strip():
         job.import_operators()
         before = files_in_process()
-        backend = load(job.backend)
+        backend = backend or load(job.backend)
         return job.start(backend), footprint(backend, before)
-    runner = job.start()
+    runner = job.start(backend)
     return runner, runner.target.manifest.footprint
 
 

@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, Self
 
+from acl_validate.backends.backend import Backend
 from acl_validate.core.case import Capture, Case
 from acl_validate.core.header import Gap, Header
 from acl_validate.core.models import ModelNodes
@@ -39,10 +40,11 @@ class Sweep:
         flags: FolderFlags = COMMAND_FLAGS,
         models: Sequence[ModelNodes] = (),
         last_failed: LastFailed | None = None,
+        backend: Backend | None = None,
     ) -> None:
         """`cases` take the place of the stock suite, and `gaps` are what their source had besides.
 
-        `last_failed` tells what to run first, and is kept up to date.
+        `last_failed` tells what to run first, and is kept up to date. A `backend` takes the place of the one named.
         Bad input is refused here, before any result is touched.
         """
         self.settings, self.job = settings, Job.of(settings)
@@ -55,7 +57,7 @@ class Sweep:
         self.store = Store(settings.out, settings.backend, flags, resume=settings.resume, overwrite=settings.overwrite)
         self._runner: Runner | None = None
         try:
-            self._runner, self.code = start_and_digest(self.job)
+            self._runner, self.code = start_and_digest(self.job, backend)
             self._first_header = header_for(self.runner, self._selection.operators())
             self.plan = self._plan(cases)
             self.store.begin(self._header())
