@@ -21,6 +21,7 @@ CLASSES = {
 NEEDS = {
     "no-vnni": "x86-64 with AVX2 and no VNNI",
     "no-avx512": "x86-64 with AVX2 and no AVX-512",
+    "avx512": "x86-64 with AVX-512",
     "bf16": "a processor with bfloat16 products",
     "gpu": "a GPU",
 }

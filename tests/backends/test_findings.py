@@ -58,6 +58,8 @@ def has_avx2_without(feature):
 def test_the_finding_shows_with_the_runtime_alone(backend, finding, tmp_path):
     if finding.needs == "gpu" and not pytest.importorskip("torch").cuda.is_available():
         pytest.skip("there is no GPU")
+    if finding.needs == "avx512" and has_avx2_without("avx512"):
+        pytest.skip("it needs AVX-512")
     if finding.needs == "bf16" and has_avx2_without("avx512_bf16"):
         pytest.skip("it needs a processor with bfloat16 products")
     if finding.needs in ("no-vnni", "no-avx512") and not has_avx2_without(finding.needs.removeprefix("no-")):

@@ -52,6 +52,7 @@ class LiteRT(Backend):
             # MultiplyByQuantizedMultiplier, in LiteRT's kernels/internal/common.cc, rounds a product and then a shift.
             is_quantized = any(DTYPES[dtype].kind == "quantized" for dtype in row.options["dtypes"])
             declared = {"requantize": "fixed_point" if is_quantized else "float", **row.options}
+            declared |= {} if plain else row.traits["xnnpack"]
             self.kernel(row.op, constants=not plain, **declared)(RowKernel(row, self._call, _arguments_of(row)))
         if not plain:
             offer_graphs(self, LiteRTGraphKernel(self))

@@ -14,7 +14,8 @@ def log_softmax(x: Tensor, result: Type) -> Any:
     return node("LOG_SOFTMAX", [x], result)
 
 
-kernel("softmax", ("float32", "float16"))(softmax)
+kernel("softmax", ["float32"])(softmax)
+kernel("softmax", ["float16"], xnnpack={"flush": True})(softmax)
 kernel("log_softmax", ["float32"])(log_softmax)
 for _function, _dtype, _scale, _zero_point in (
     (softmax, "qasymm8", 2**-8, 0),

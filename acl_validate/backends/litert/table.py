@@ -2,7 +2,7 @@
 
 A function in the table takes a `Tensor` for each input, which carries its scale and zero point, and returns the
 results of the nodes that it makes. It may also name `result`: the `Type` of an output that is stored like the first
-input.
+input. The option `xnnpack` holds what its kernel declares besides while that delegate is on.
 """
 
 from typing import Any
@@ -11,7 +11,7 @@ from acl_validate.backends.litert.nodes import Tensor, Type, plain
 from acl_validate.backends.table import Table
 from acl_validate.core.errors import Unsupported
 
-TABLE = Table(__package__)
+TABLE = Table(__package__, xnnpack={})
 kernel = TABLE.add
 
 # Two sets of types that several of the operators that only move data take.

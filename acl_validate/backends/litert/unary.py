@@ -4,6 +4,7 @@ from typing import Any
 
 from acl_validate.backends.litert.nodes import Tensor, Type, node, options
 from acl_validate.backends.litert.table import APPROXIMATE, QUANTIZED, QUANTIZED_8, kernel
+from acl_validate.core.policies import Relative
 
 _FLOATS = ("float32", "float16", "bfloat16")
 _SIGNED_CODES = ("qasymm8_signed", "qsymm16")
@@ -31,8 +32,11 @@ _register("sign", "SIGN", ("float32", "float64", "int32"))
 _register("floor", "FLOOR", _FLOATS)
 _register("ceil", "CEIL", ("float32",))
 _register("round", "ROUND", _FLOATS)
-for _op in ("sqrt", "rsqrt", "exp", "log"):
+for _op in ("sqrt", "rsqrt", "exp"):
     _register(_op, _op.upper(), ("float32", *_SIGNED_CODES))
+# XNNPACK's logarithm has an absolute error near 1. These are the limits of its own test, in test/unary-ops.h.
+_register("log", "LOG", ("float32",), xnnpack={"tolerance": Relative(6 * 2**-23, absolute=2 * 2**-23)})
+_register("log", "LOG", _SIGNED_CODES)
 for _op in ("sin", "cos"):
     _register(_op, _op.upper(), ("float32", "float16"))
 
@@ -47,7 +51,8 @@ for _op, _operator, _encodings in (
         _register(_op, _operator, (_dtype,), only=_only, ulps=APPROXIMATE[_dtype])
 
 
-@kernel("leaky_relu", ("float32", *QUANTIZED))
+@kernel("leaky_relu", ("float32", "qsymm16"))
+@kernel("leaky_relu", QUANTIZED_8, xnnpack={"ulps": 1})  # XNNPACK's test/unary-ops.h allows one step
 def leaky_relu(x: Tensor, result: Type, slope: float) -> Any:
     return node("LEAKY_RELU", [x], result, options("LeakyRelu", alpha=slope))
 

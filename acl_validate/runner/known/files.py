@@ -14,7 +14,7 @@ from acl_validate.signatures.registry import has_given_way, operators
 FORMAT = 1
 _BUNDLED = Path(__file__).parents[2] / "backends"
 CLASSES = ("ordinary", "special", "design")
-NEEDS = ("no-vnni", "no-avx512", "bf16", "gpu")
+NEEDS = ("no-vnni", "no-avx512", "avx512", "bf16", "gpu")
 _FINDING_KEYS = ("title", "class", "source", "reason", "reproducer", "crashes", "needs", "known")
 
 
