@@ -1,8 +1,10 @@
 """acl-validate selfcheck"""
 
 import argparse
+import math
 
 _LEAST_SHARE = 0.9  # of the drawn faults; some are past the sizes that precommit can afford
+_LEAST_FUSED_SHARE = 0.97  # in 16 bits, some of their faults are no larger than a right kernel's roundings
 _ENOUGH_DRAWN = 200  # for that share to mean something
 
 
@@ -60,4 +62,8 @@ def main(args: argparse.Namespace) -> int:
     if drawn:
         print(f"{drawn['caught']} of {drawn.total()} faults drawn from seed {args.seed} caught")
     too_few = drawn.total() >= _ENOUGH_DRAWN and drawn["caught"] < _LEAST_SHARE * drawn.total()
-    return 1 if total["missed"] or total["false alarm"] or too_few else 0 if total or drawn else 5
+    fused = families[fused_check.KIND]
+    too_few |= fused["missed"] > math.ceil((1 - _LEAST_FUSED_SHARE) * (fused["caught"] + fused["missed"]))
+    if total["missed"] > fused["missed"] or total["false alarm"] or too_few:
+        return 1
+    return 0 if total or drawn else 5

@@ -115,8 +115,11 @@ def check(op: str, mode: str, seeds: Sequence[int], kinds: Sequence[str] = ()) -
             # What may crash gets a process of its own; the rest is quicker without.
             risky = {position: entry for position, entry in entries.items() if entry.name.startswith("bounds/crash")}
             others = {position: entries[position] for position in entries.keys() - right.keys() - risky.keys()}
-            _run(Runner(target), right, mode, seeds)
-            _run(Runner(target), others, "precommit", seeds[:1])
+            if mode == "precommit":  # so they share each case's data and reference
+                _run(Runner(target), right | others, mode, seeds)
+            else:
+                _run(Runner(target), right, mode, seeds)
+                _run(Runner(target), others, "precommit", seeds[:1])
             if risky:
                 with open_target(spec) as child:
                     _run(Runner(child, timeout=_TIMEOUT), risky, "precommit", seeds[:1])
@@ -129,7 +132,8 @@ def _run(runner: Runner, entries: dict[int, Entry], mode: str, seeds: Sequence[i
         for seed in seeds:
             trial = Trial(case, seed)
             for position, entry in list(left.items()):
-                entry.record(runner.examine(trial, position).result, seed)
+                if entry.kind == RIGHT or seed == seeds[0]:
+                    entry.record(runner.examine(trial, position).result, seed)
                 if entry.failure is not None:
                     del left[position]
         if not left:

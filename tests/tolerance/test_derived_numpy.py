@@ -80,6 +80,7 @@ REFERENCES = {
     "convolution": lambda x, w: np.einsum(
         "cnk,ck->cn", sliding_window_view(np.pad(x, ((0, 0), (2, 0))), 3, 1), w[:, :3]
     ),
+    "strides": lambda x, w: np.lib.stride_tricks.as_strided(x, (6, 38, 3), (*x.strides, x.itemsize)) @ w[0, :3],
     "convolve": lambda x, w: np.array([np.convolve(a, b[:5], "same") for a, b in zip(x, w)]),
     "running": lambda x, w: (np.cumsum(x, 1), np.maximum.accumulate(x, 1), np.diff(x, prepend=0), x[:, :9].cumprod(1)),
     "one hot": lambda x, w: -(np.eye(40)[np.arange(6) * 3] * np.log(softmax(x))).sum() / len(x),
@@ -89,7 +90,7 @@ REFERENCES = {
     "fft": lambda x, w: np.fft.irfft(np.fft.rfft(x) * np.fft.rfft(w)),
     "solve": lambda x, w: np.linalg.solve(x @ x.T + 40 * np.eye(6), w),
     "quantised": lambda x, w: np.round(x / np.abs(x).max() * 127).clip(-128, 127).astype(np.int8),
-    "masked": lambda x, w: np.divide(x, w, out=np.zeros_like(x), where=w > 0.1) + x[w > 0].mean(),
+    "masked": lambda x, w: np.divide(x, w, out=np.zeros_like(x), where=w > 0.1) + np.float32(x[w > 0].mean()),
     "scalar": lambda x, w: float(np.mean((x - w) ** 2)),
     **{function.__name__: function for function in (in_place, scan, by_rows, with_casts, scattered, top_two, rotary)},
 }
@@ -154,6 +155,12 @@ def test_a_product_may_start_from_its_bias():
     assert not Judge(lambda x, w, bias: x @ w + bias, inputs, "float32").faults(total)
 
 
+def test_terms_that_are_nearly_equal_may_be_added_one_by_one():
+    x = normal("float32", x=(3, 65_537))["x"] / 2000
+    one_by_one = np.cumsum(np.exp(x - x.max(1, keepdims=True)), 1)[:, -1]
+    assert not Judge(lambda x: np.exp(x - x.max(1, keepdims=True)).sum(1), {"x": x}, "float32").faults(one_by_one)
+
+
 def test_scores_that_cancel_keep_the_error_of_their_terms():
     inputs = normal("float32", q=(200, 2), k=(7, 2))
     inputs["k"] += 1000
@@ -216,6 +223,26 @@ def test_an_index_is_unchecked_only_near_a_tie():
     judge = Judge(lambda x: np.argmax(x * 0.3, 1), {"x": x}, "float32")
     assert not judge.faults(np.array([0, 1]))
     assert judge.faults(np.array([1, 0]))
+
+
+def test_of_equal_keys_a_kernel_may_take_the_last():
+    inputs = {"keys": np.ones((50, 2), BFLOAT16)} | normal("bfloat16", values=(50, 2, 30))
+    inputs["values"][:, 1] = inputs["values"][:, 0] * 1.1
+
+    def reference(keys, values):
+        return values[np.arange(50), np.argsort(-keys)[:, 0]] / 3
+
+    judge = Judge(reference, inputs, "bfloat16")
+    for taken in (0, 1):
+        assert not judge.faults((inputs["values"][:, taken] / 3).astype(BFLOAT16))
+
+
+def test_sums_of_integers_in_floats_are_exact():
+    codes = np.arange(-100, 100, dtype=np.int8).reshape(4, 50)
+    judge = Judge(lambda a: (a.astype(np.float32) @ a.T.astype(np.float32)).astype(np.int32), {"a": codes}, "int8")
+    product = codes.astype(np.int32) @ codes.T.astype(np.int32)
+    assert not judge.faults(product)
+    assert judge.faults(product - 1)
 
 
 def counting(x, calls=[]):  # noqa: B006

@@ -101,9 +101,9 @@ FUNCTIONS = [
         {"q": "H T D", "k": "H S D", "v": "H S D"},
         [
             *("scale_of_padded_head", "sees_one_key_too_many", "maximum_starts_at_zero", "sum_not_rescaled"),
-            *("mask_is_finite", "narrow_running_sums"),
+            "narrow_running_sums",
         ],
-        {"short_log2e": ONLY_FLOAT32, "ten_bit_inputs": ONLY_FLOAT32},
+        dict.fromkeys(("short_log2e", "ten_bit_inputs", "mask_is_finite"), ONLY_FLOAT32),
         {"sizes": {"D": range(1, 257)}},
     ),
     Fused(

@@ -36,7 +36,7 @@ _METHODS = """all any argmax argmin argpartition argsort choose clip conj conjug
 min nonzero prod ravel repeat round searchsorted squeeze std sum swapaxes take trace var"""
 _LOST = (
     "the reference turns a float array into a plain one, whose roundings the derived bound cannot follow. That happens "
-    "in compiled code such as most of SciPy, in np.float32(x), in a function imported by `from numpy import asarray`, "
+    "in compiled code such as most of SciPy, in np.float32(x), in asarray or as_strided after `from ... import`, "
     "and on writing into an array made outside the reference. Use NumPy's operations, as np.NAME"
 )
 
@@ -106,9 +106,11 @@ class Tracked(NDArrayOperatorsMixin):
         return result if out is None else _store(out, ..., result)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
-        if is_real(self.values) and RUNNING.get() is not None:
+        if not is_real(self.values) or RUNNING.get() is None:
+            return np.array(self.values, dtype, copy=copy)
+        if self.ndim:
             raise UsageError(_LOST)
-        return np.array(self.values, dtype, copy=copy)
+        return np.array(self.item(), dtype)
 
     def __array_namespace__(self, api_version: str | None = None) -> Any:
         return np
@@ -136,6 +138,9 @@ class Tracked(NDArrayOperatorsMixin):
 
     def __float__(self) -> float:
         return float(self.item())
+
+    def __round__(self, digits: int | None = None) -> Any:
+        return int(np.rint(self)) if digits is None else np.round(self, digits)
 
     def __hash__(self) -> int:
         return hash(self.values[()])

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+from numpy.lib import stride_tricks
 
 from acl_validate.core.dtypes import SMALL_FLOATS, Array
 from acl_validate.tolerance.derived import numpy_composites  # noqa: F401  (it fills COMPOSITES)
@@ -29,7 +30,7 @@ _MAKERS = {
 }
 _OWN_MODULES = ("numpy.", "ml_dtypes", "acl_validate.tolerance.", "acl_validate.core.")
 _LOOK_UPS = {dis.opmap[name] for name in ("LOAD_ATTR", "LOAD_METHOD") if name in dis.opmap}
-_CALL_VECTORIZED = np.vectorize.__call__
+_CALL_VECTORIZED, _AS_STRIDED = np.vectorize.__call__, stride_tricks.as_strided
 _originals: dict[str, Any] = {"__getattr__": vars(np)["__getattr__"]}
 _replacing = threading.RLock()
 
@@ -57,6 +58,7 @@ def _replaced() -> Iterator[None]:
             yield
             return
         np.vectorize.__call__ = _call_vectorized  # type: ignore[method-assign]
+        stride_tricks.as_strided = _as_strided
         namespace["__getattr__"] = _look_up
         for name in (*_MAKERS, "finfo"):
             _originals[name] = namespace[name]
@@ -65,6 +67,7 @@ def _replaced() -> Iterator[None]:
             yield
         finally:
             namespace.update(_originals)
+            stride_tricks.as_strided = _AS_STRIDED
             np.vectorize.__call__ = _CALL_VECTORIZED  # type: ignore[method-assign]
 
 
@@ -86,6 +89,12 @@ def _call_vectorized(vectorized: Any, *args: Any, **options: Any) -> Any:
     if RUNNING.get() is not None and getattr(function, "__module__", None) == "math" and function.__name__ in RULES:
         return run(function.__name__, np.vectorize(function, otypes=[float]), *args)
     return _CALL_VECTORIZED(vectorized, *args, **options)
+
+
+def _as_strided(x: Any, *args: Any, **options: Any) -> Any:
+    if isinstance(x, Tracked):
+        return run("sliding_window_view", _AS_STRIDED, x, *args, **options)
+    return _AS_STRIDED(x, *args, **options)
 
 
 def _limits(finfo: Callable[..., Any], dtype: Any) -> Any:

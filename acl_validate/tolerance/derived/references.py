@@ -56,7 +56,14 @@ def expect(
     outputs = reference.outputs(first)
 
     def run(noise: Noise) -> list[Array]:
-        return reference.outputs(reference.steps(noise))
+        try:
+            return reference.outputs(reference.steps(noise))
+        except Exception as error:
+            if noise.probing:  # as where an index has left its range: nothing can be said of this case
+                return [np.zeros(output.size + 1) for output in outputs]
+            raise UsageError(
+                f"the reference fails when its steps are rounded as a kernel's: {describe(error)}"
+            ) from error
 
     expected = derive(run, precision, indices=not first.names.isdisjoint(CHOICES))
     if len(outputs) != len(expected) or not all(map(_is_repeated, outputs, expected)):

@@ -5,19 +5,20 @@ Errors are standard deviations, in units of u. A rounding's own is about 0.4 u, 
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
 
 from acl_validate.core.dtypes import Array
-from acl_validate.tolerance.derived.steps import Product, Step
+from acl_validate.tolerance.derived.steps import REARRANGED, Product, Step
 from acl_validate.tolerance.shortcuts import shortened
 from acl_validate.tolerance.sums import leaning_roundings
 
 Rule: TypeAlias = Callable[[Step], list[Array]]
 
 NEAR_ONE = 1 / 3  # roundings, in a sigmoid
-_TIE_BREAK = 2.0**-40
+_TIE_BREAK = 2.0**-30
 _LEAN = 1 / 16  # of the worst case: a sum that leans reaches about half of it, which is then 8 deviations
 _TRANSFORMED = 16  # how much more a Winograd or FFT convolution loses, for the size of its largest terms
 _FLOAT64_SPAN = 1e150  # small enough to be squared
@@ -35,13 +36,19 @@ def comparison(step: Step) -> list[Array]:
 
 
 def ordering(step: Step) -> list[Array]:
-    """Equal keys may come in any order, so the probes tell them apart."""
+    """Equal keys may come in any order. The probes shuffle them, and the literal run takes them the other way round."""
     keys, *others = step.values()
-    found = step.compute([keys, *others])
-    if not step.noise.probing:
-        return found
-    shuffled = step.compute([step.noise.added(keys, _TIE_BREAK * np.abs(keys) + 1e-300), *others])
-    return [values if values.dtype.kind == "f" else places for values, places in zip(found, shuffled)]
+    found, slight = step.compute([keys, *others]), _TIE_BREAK * np.nan_to_num(np.abs(keys), posinf=0) + 1e-300
+
+    def ordered_by(nudged: Array) -> list[Array]:
+        again = step.compute([nudged, *others])
+        return [values if values.dtype.kind == "f" else places for values, places in zip(found, again)]
+
+    if step.noise.literal:
+        ramp = slight * np.linspace(0, 1, keys.size).reshape(keys.shape)
+        both = ordered_by(keys + ramp), ordered_by(keys - ramp)
+        return max(both, key=lambda results: np.count_nonzero(results[-1] != found[-1]))
+    return ordered_by(step.noise.added(keys, slight)) if step.noise.probing else found
 
 
 def arithmetic(step: Step) -> list[Array]:
@@ -145,11 +152,21 @@ def summed(step: Step, stored_each_time: bool = False) -> list[Array]:
     may have been rounded too, as when the kernel scales before the sum and the reference after it."""
     values = step.values()
     of_result, of_terms = _lost_in_sum(step, step.u if stored_each_time else None)
-    if step.grade.is_constant and all(map(_is_mask, values)) and not step.name.endswith("mean"):
-        return step.compute(values)  # a count
+    if step.name in ("sum", "cumsum") and _is_count(step):
+        return step.compute(values)
     terms = [step.noise.scaled(value, step.u / 2 + of_terms) for value in values]
     results = [step.stored(result, step.u + of_result, _of_shift(step, result)) for result in step.compute(terms)]
     return [step.noise.within_range(result, step.noise.precision.accumulator) for result in results]
+
+
+def _is_count(step: Step) -> bool:
+    """Whether it adds whole numbers that came from integers, and too few of them for any rounding."""
+    if not step.grade.is_constant or any(
+        np.any(value.real % 1) or value.dtype.kind == "c" for value, _ in step.operands
+    ):
+        return False
+    largest = max(total.max(initial=0) for total in step.compute([np.abs(value) for value, _ in step.operands]))
+    return bool(largest <= 2 ** step.steps.digits(step.grade).digits)
 
 
 def _of_shift(step: Step, total: Array) -> Array | None:
@@ -166,6 +183,8 @@ def _of_shift(step: Step, total: Array) -> Array | None:
 def products(step: Step) -> list[Array]:
     """The same for a sum of products. Matrix hardware takes the factors in the narrower of their types, or in a
     declared one, and a kernel may have scaled one of them first."""
+    if _is_count(step):
+        return exact(step)
     sources = [grade.source for _, grade in step.operands if grade is not None and grade.source is not None]
     finest = step.grade
     step.grade = finest._replace(source=min(sources, key=lambda dtype: dtype.digits, default=None))
@@ -211,12 +230,20 @@ def _roots_of_squares(step: Step) -> list[tuple[Array, float]]:
 def _lost_in_sum(step: Step, sum_u: float | None = None) -> tuple[float, float]:
     """The error of the additions as a share of |y|, and as a share of sqrt(sum t^2)."""
     precision, terms = step.noise.precision, step.once(_length_of_sums)
+    if len(step.operands) == 1 and step.once(_variety) < terms * precision.sum_u:
+        precision = replace(precision, random_terms=False)
     sum_u = sum_u or max(precision.sum_u, step.library_u)
     lean = _LEAN * float(leaning_roundings(terms, precision))
-    of_terms = math.sqrt(terms) + (0 if precision.random_terms else lean)
+    of_terms = REARRANGED * math.sqrt(terms) + (0 if precision.random_terms else lean)
     if precision.summation == "sequential":  # the partial sums may be as large as all the terms together
         of_terms *= math.sqrt(terms) / 2
     return sum_u * (math.sqrt(terms) + lean), sum_u * of_terms
+
+
+def _variety(step: Step) -> float:
+    """How much the terms differ, for their size. Those that are alike within a rounding of their total round alike."""
+    terms = np.abs(step.operands[0].value)
+    return float(terms.std() / terms.mean()) / 4 if terms.size else math.inf
 
 
 def _length_of_sums(step: Step) -> int:

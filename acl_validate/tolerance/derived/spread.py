@@ -20,10 +20,12 @@ PROBE_STRENGTH = 5.0
 
 # All in standard deviations.
 ELEMENT_LIMIT = 12.0
-RMS_LIMIT = 1.25
+RMS_LIMIT = 0.8  # where the errors are independent; a rounding's own is 0.4
 _GAIN_LIMIT = 3.0
+_LEANS = 2.0  # an error of the literal run that random roundings do not reach
 _JUMP = 40.0  # a probe of a smooth function moves it by about PROBE_STRENGTH
 
+_SHARED_WEIGHT = 12  # takes the RMS limit to about 3 where all elements have one error
 _BEYOND_THE_PROBES = 1.25
 _BEYOND_A_JUMP = 3.0  # a tie may have more sides than the probes have seen
 _NO_JUMP = 1e-200  # a move this small is nothing in any type
@@ -117,11 +119,12 @@ class _Spread:
         error = np.maximum(ELEMENT_LIMIT * deviation, _BEYOND_THE_PROBES * self.farthest)
         jumps = self.jumps()
         error[jumps] = _BEYOND_A_JUMP * self.farthest[jumps]
+        not_random = jumps | (self.literal**2 > _LEANS**2 * self.squares / RUNS)
         return Expected(
             self.value.reshape(self.shape),
             error.reshape(self.shape),
             noise=(self._rms_limit() * deviation).reshape(self.shape),
-            bias=np.where(jumps, error, 0.0).reshape(self.shape),
+            bias=np.where(not_random, error, 0.0).reshape(self.shape),
             shared=max(_GAIN_LIMIT * self._gain() - (SHARED_ROUNDINGS - 1) * precision.dtype.u, 0.0)
             if precision.dtype.kind == "float"
             else 0.0,
@@ -134,8 +137,9 @@ class _Spread:
         if not squares.any():
             return RMS_LIMIT
         squares = squares[:, squares.any(0)]
-        of_each_run = (squares / squares.mean(0)).mean(1)
-        return RMS_LIMIT * math.sqrt(1 + 4 * float(np.nan_to_num(of_each_run.std())))
+        variance = float(np.nan_to_num((squares / squares.mean(0)).mean(1).var()))
+        by_chance = 2 / squares.shape[1]  # the RMS check allows for that itself
+        return RMS_LIMIT * math.sqrt(1 + _SHARED_WEIGHT * math.sqrt(max(variance - by_chance, 0)))
 
     def _gain(self) -> float:
         """The standard deviation of the relative error that most elements have alike."""

@@ -19,7 +19,7 @@ FLOAT32 = DTYPES["float32"]
 RUNNING: ContextVar["Steps | None"] = ContextVar("RUNNING", default=None)
 
 _SCALAR_ROUNDINGS = 4  # stands for the arithmetic that follows in Python
-_REARRANGED = 2  # roundings for each step in float32, where kernels approximate and regroup freely
+REARRANGED = 2  # roundings for each step in float32, where kernels approximate and regroup freely
 
 Fact = TypeVar("Fact")
 
@@ -139,7 +139,7 @@ class Steps:
 
     def u(self, grade: Grade) -> float:
         digits = self.digits(grade)
-        return (digits.u + REFERENCE_U) * (_REARRANGED if digits.digits >= FLOAT32.digits else 1)
+        return (digits.u + REFERENCE_U) * (REARRANGED if digits.digits >= FLOAT32.digits else 1)
 
     def promoted(self, grades: Iterable[Grade | None]) -> Grade:
         """Of a step's result. Where inputs of two types meet, the finer one binds the kernel if an output has it."""

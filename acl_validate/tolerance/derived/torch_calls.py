@@ -65,6 +65,10 @@ class _Calls(TorchFunctionMode):  # type: ignore[misc]
             return _as_lists(args[0])
         if name == "cuda":
             return args[0]
+        if "device" in options:
+            options["device"] = "cpu"
+        if name == "to":
+            args = tuple("cpu" if isinstance(one, str | torch.device) else one for one in args)
         if name in ("to", "type_as") and len(args) > 1 and is_real(args[1]):
             name, function, args = "to", torch.Tensor.to, (args[0], self._shown_type(args[1]))
 
