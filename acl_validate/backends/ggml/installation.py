@@ -26,13 +26,16 @@ def default_folder() -> Path:
 
 def find(options: Sequence[str]) -> Build:
     """The build that the words after `ggml:` name: by a folder, or by one of its libraries."""
-    named = ",".join(word for word in options if word != "plain")  # a path may hold commas
+    paths = [word for word in options if word != "plain"]
+    if len(paths) > 1:
+        raise UsageError(f"takes one path, with no comma in it, but was given {' and '.join(paths)}")
+    named = "".join(paths)
     path = Path(named).expanduser().absolute() if named else default_folder()
     if named and not path.exists():
         raise UsageError(f"takes `plain` and the path of a build, but {named} does not exist")
-    root = path if path.is_dir() else path.parent
+    root = path.parent if path.is_file() else path
     base, cpu = _matching(root, _BASE), [path] if _CPU.fullmatch(path.name) else _matching(root, _CPU)
-    if base and cpu and path.exists():
+    if base and cpu:
         return Build(base[0], cpu)
     if named:
         raise UsageError(f"finds no libggml-base and libggml-cpu in {named}; build with -DBUILD_SHARED_LIBS=ON")

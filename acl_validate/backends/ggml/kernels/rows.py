@@ -16,7 +16,7 @@ _ALONG_ROWS: dict[str, Any] = {"dtypes": SINGLE, "only": RANKS}
 def _affine(graph: Graph, normalised: Pointer, scale: Array | None, bias: Array | None = None) -> Pointer:
     """As llama.cpp builds it, so that a build that fuses these nodes does."""
     scaled = normalised if scale is None else graph.mul(normalised, graph.tensor(scale))
-    return scaled if bias is None else graph.add(scaled, graph.tensor(bias))
+    return scaled if bias is None else graph.add(scaled, graph.as_float32(bias))
 
 
 @implements("rms_norm", **_ALONG_ROWS)
