@@ -3,7 +3,6 @@
 import compileall
 import contextlib
 import heapq
-import json
 import signal
 import subprocess
 import time
@@ -22,6 +21,15 @@ RELEASE = "bfc5909"
 RUN = [*COMMAND, "run", "--backend", "onnxruntime"]
 _ONE_IN = 25  # of the cases, for each sample
 _DEAREST = 4  # cases by their elements, and as many by their operations
+_WRITE_SAMPLE = """
+import sys
+from pathlib import Path
+from acl_validate.importers.case_file import write_cases
+from acl_validate.signatures import parse_id
+cases = list(map(parse_id, Path("ids.txt").read_text().split()))
+write_cases(cases, Path(f"{sys.argv[1]}.json"))
+write_cases(cases[:1], Path("one.json"))
+"""
 
 
 def _until_first_verdict(command: list[str], folder: Path, out: str) -> Usage:
@@ -61,33 +69,33 @@ def _sum(*terms: tuple[float, Usage]) -> Usage:
     return Usage(*(sum(factor * usage[kind] for factor, usage in terms) for kind in (0, 1)))
 
 
-def beside_release(folder: Path) -> Iterator[Figure]:
-    """Each whole run is estimated from a sample, with the start of the command counted once."""
-    old = {"PYTHONPATH": _release(folder)}
-    planning = run([*COMMAND, "list", "cases", "--backend", "onnxruntime"], folder, **old)
-    ids = planning.output.split()
+def _sample(folder: Path, name: str, **variables: str) -> tuple[Usage, int]:
+    """Writes a sample of one version's precommit to NAME.json. Returns the time to draw it all, and its cases."""
+    drawing = run([*COMMAND, "list", "cases", "--backend", "onnxruntime"], folder, **variables)
+    ids = drawing.output.split()
     (folder / "ids.txt").write_text("\n".join(ids[::_ONE_IN]))
-    writing = "from pathlib import Path; from acl_validate.importers.case_file import write_cases as write\n"
-    writing += "from acl_validate.signatures import parse_id\n"
-    writing += "cases = list(map(parse_id, open('ids.txt'))); write(cases, Path('sample.json'))\n"
-    writing += "write(cases[:1], Path('one.json'))"
-    run([*PYTHON, "-P", "-c", writing], folder, **old)
+    run([*PYTHON, "-P", "-c", _WRITE_SAMPLE, name], folder, **variables)
+    return drawing, len(ids)
 
-    def running(file: str, **variables: str) -> Usage:
-        return run([*RUN, "--cases", file], folder, codes=(0, 1), **variables)
 
-    old_start, new_start = running("one.json", **old), running("one.json")
-    rounds = [(running("sample.json", **old), running("sample.json")) for _ in range(2)]
-    old_sample, new_sample = map(best, zip(*rounds))
-    old_cases, new_cases = _sum((1, old_sample), (-1, old_start)), _sum((1, new_sample), (-1, new_start))
-    what = f"{len(ids[::_ONE_IN]):,} of the {len(ids):,} cases of {RELEASE}"
-    yield from both_times(what, new_cases, f"at {RELEASE}", old_cases, goal=0.5)
+def beside_release(folder: Path) -> Iterator[Figure]:
+    """A whole run is estimated as the drawing of all its cases, and a sample of them scaled up."""
+    release = {"PYTHONPATH": _release(folder)}
+    new_drawing, new_count = _sample(folder, "new")
+    old_drawing, old_count = _sample(folder, "old", **release)
 
-    shard = run([*RUN, "--shard", f"1/{_ONE_IN}", "--out", "shard"], folder, codes=(0, 1))
-    count = json.loads((folder / "shard/results.jsonl").read_text().partition("\n")[0])["planned"]
-    new_whole = _sum((_ONE_IN, shard), (1 - _ONE_IN, new_start))
-    old_whole = _sum((1, planning), (_ONE_IN, old_cases))
-    what = f"the whole precommit, from a shard of {count:,} cases"
+    def running(name: str, **variables: str) -> Usage:
+        """Less the start of the command."""
+        whole, start = (
+            run([*RUN, "--cases", f"{file}.json"], folder, codes=(0, 1), **variables) for file in (name, "one")
+        )
+        return _sum((1, whole), (-1, start))
+
+    then, now, grown = running("old", **release), running("old"), running("new")
+    what = f"one in {_ONE_IN} of the {old_count:,} cases of {RELEASE}"
+    yield from both_times(what, now, f"at {RELEASE}", then, goal=0.5)
+    old_whole, new_whole = _sum((1, old_drawing), (_ONE_IN, then)), _sum((1, new_drawing), (_ONE_IN, grown))
+    what = f"the whole precommit of {new_count:,} cases, estimated"
     yield from both_times(what, new_whole, f"at {RELEASE}", old_whole, goal=2)
 
 

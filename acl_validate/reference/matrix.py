@@ -62,9 +62,9 @@ def integer_gemm(a: Array, b: Array, a_zero_point: int, b_zero_point: int) -> Ar
 
     `b_dtype` gives b the other signedness. A sum that int32 cannot hold keeps its low bits.
     """
-    # Integer products have no BLAS, and are several times faster along contiguous columns.
-    columns = b.astype(np.int64) if b.ndim < 2 else np.ascontiguousarray(b.mT, np.int64).mT
-    return np.asarray((a.astype(np.int64) - a_zero_point) @ (columns - b_zero_point)).astype(np.int32)
+    # Integer products have no BLAS. These are below 2^18, so float64 sums up to 2^35 of them exactly.
+    sums = (a - float(a_zero_point)) @ (b - float(b_zero_point))
+    return np.asarray(sums).astype(np.int64).astype(np.int32)
 
 
 def gemm_output_stage(

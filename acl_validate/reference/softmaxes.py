@@ -24,10 +24,13 @@ def softmax(x: Array, axis: int, beta: float) -> Array:
     rows = lines.reshape(-1, lines.shape[-1])
 
     def normalise(at: slice, y: Array) -> None:
-        # In float64 moderate values need no shift, which saves two passes.
-        moderate = beta == 1 and rows[at].min() > -300 and rows[at].max() < 300
-        np.exp(rows[at] if moderate else shifted(rows[at], 1, beta), out=y)
-        y *= 1 / y.sum(1, keepdims=True)
+        # Mostly float64 needs no shift, which saves two passes: if each sum is at least 1, nothing underflows sooner.
+        if beta == 1:
+            with np.errstate(over="ignore"):
+                sums = np.exp(rows[at], out=y).sum(1, keepdims=True)
+        if beta != 1 or not 1 <= sums.min() <= sums.max() < 1e130:
+            sums = np.exp(shifted(rows[at], 1, beta), out=y).sum(1, keepdims=True)
+        y *= 1 / sums
 
     return in_blocks(rows, normalise).reshape(lines.shape).swapaxes(axis, -1)
 

@@ -9,6 +9,7 @@ from itertools import zip_longest
 
 from acl_validate.reporting.failure import describe_group
 from acl_validate.reporting.overview import KNOWN, LEFT_OUT, opening, remarks, shortfalls
+from acl_validate.reporting.shortcuts import TOO_WIDE
 from acl_validate.reporting.summary import Cell, Summary
 from acl_validate.reporting.table import closing, grid, listed, tally_rows
 from acl_validate.reporting.text import command_line, counted, one_line
@@ -94,8 +95,10 @@ def _notes(summary: Summary, room: int, width: int) -> list[str]:
 
 def _in_short(title: str, items: Sequence[str], width: int, lines: int) -> str:
     """An item's subject is what comes before its first colon."""
-    subjects: Mapping[str, None] = dict.fromkeys(item.partition(": ")[0] for item in items)
-    text = f"{title} ({len(items):,}): {'; '.join(subjects)}"
+    subjects: Mapping[str, None] = dict.fromkeys(item.partition(": ")[0].strip() for item in items)
+    warned = sum(item.endswith(TOO_WIDE) for item in items)
+    warning = f", {warned:,} {TOO_WIDE}" if warned else ""
+    text = f"{title} ({len(items):,}{warning}): {'; '.join(subjects)}"
     return textwrap.fill(
         text, width, subsequent_indent="  ", max_lines=lines, placeholder=" ...", break_on_hyphens=False
     )

@@ -9,6 +9,8 @@ from acl_validate.core.header import Header
 from acl_validate.core.result import Result
 from acl_validate.reporting.text import counted
 
+TOO_WIDE = "wide enough to hide a bug"
+
 _SHORTCUTS = ("accumulate", "input_precision", "algorithm", "summation", "ulps", "requantize", "flush")
 _ANY_SIZE = 1e6  # times the value
 
@@ -25,7 +27,7 @@ class _Use:
         if not self.needed:
             return text
         size = "of any size" if self.largest > _ANY_SIZE else f"{100 * self.largest:.3g}% of the value"
-        warning = ", which is wide enough to hide a bug" if self.largest > LARGE_ERROR else ""
+        warning = f", which is {TOO_WIDE}" if self.largest > LARGE_ERROR else ""
         return f"{text}; the largest error let through is {size}{warning}"
 
 

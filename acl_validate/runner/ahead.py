@@ -3,7 +3,6 @@
 Working in bursts also lets both processes stay in their own code for a while, which makes small cases far cheaper.
 """
 
-import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -15,7 +14,7 @@ from acl_validate.runner.trial import Trial
 
 Orders: TypeAlias = dict[tuple[Turn, bool], Order]  # by turn, and by whether it is the earlier call of +again
 
-_BYTES_IN_A_BURST = 1 << 20
+_ELEMENTS_IN_A_BURST = 1 << 18
 
 
 @dataclass(eq=False)
@@ -61,15 +60,14 @@ def _bursts(
 ) -> Iterator[list[Errand]]:
     """A target's first are small, so that the first verdict comes at once."""
     burst: list[Errand] = []
-    room = _BYTES_IN_A_BURST
+    room = _ELEMENTS_IN_A_BURST
     for errand in errands:
         errand.orders = orders_for(errand)
         burst.append(errand)
-        room -= sum(array.nbytes for order in errand.orders.values() for array in order.inputs)
-        room -= sum(math.prod(tensor.shape) for tensor in errand.trial.case.outputs) * 4
+        room -= errand.trial.size * len(errand.orders)
         if len(burst) >= min(target.orders_at_once, target.answers + 1) or room <= 0 or not errand.orders:
             yield burst
-            burst, room = [], _BYTES_IN_A_BURST
+            burst, room = [], _ELEMENTS_IN_A_BURST
     if burst:
         yield burst
 

@@ -68,7 +68,7 @@ def request_for(case: Case, kernel: int, turn: Turn) -> dict[str, Any]:
         request["constants"] = constants
     if turn.threads is not None:
         request["threads"] = turn.threads
-    if turn.plain:
+    if turn.plain or not case.modifiers:
         return request
     for name, view in views_of(case).items():
         inputs[name].update(strides=view.strides, offset=view.offset)
@@ -84,7 +84,7 @@ def keys_to_follow(case: Case, turn: Turn) -> Iterator[str]:
     """The keys of the request without which the runner's answer is not to this case."""
     if (turn.threads or 1) > 1:
         yield "threads"
-    if turn.plain:
+    if turn.plain or not case.modifiers:
         return
     for view_name, *_ in filter(None, case.arguments("strided")):
         yield "offset" if view_name == "unaligned" else "strides"

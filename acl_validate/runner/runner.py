@@ -94,14 +94,14 @@ class Runner:
         declaration = self.target.manifest.kernels[kernel]
         turns = list(itertools.islice(calls.turns(case, declaration, self.threads), _MOST_TURNS_AHEAD + 1))
         try:
-            too_large = size(case) > _MOST_SIZE_AHEAD or declaration.signature.cost(case) > _MOST_COST_AHEAD
+            too_large = trial.size > _MOST_SIZE_AHEAD or trial.cost > _MOST_COST_AHEAD
             with np.errstate(all="ignore"):
                 if too_large or len(turns) > _MOST_TURNS_AHEAD or _refusal(trial, declaration):
                     return {}
                 for turn in turns:
                     if "+again" in case.data:
-                        orders[turn, True] = self._order(case, trial.earlier_inputs(), kernel, turn)
-                    orders[turn, False] = self._order(case, trial.inputs, kernel, turn)
+                        orders[turn, True] = self._order(trial, trial.earlier_inputs(), kernel, turn)
+                    orders[turn, False] = self._order(trial, trial.inputs, kernel, turn)
         except Exception:
             return {}  # it comes up again, and is reported, when the case has its turn
         return orders
@@ -279,18 +279,18 @@ class Runner:
     def _call(self, trial: Trial, kernel: int, turn: Turn, *, earlier: bool = False) -> Reply:
         order = self._placed.pop((turn, earlier), None)
         if order is None:
-            order = self._order(trial.case, trial.earlier_inputs() if earlier else trial.inputs, kernel, turn)
+            order = self._order(trial, trial.earlier_inputs() if earlier else trial.inputs, kernel, turn)
         reply = self.target.claim(order)
         for key in calls.keys_to_follow(trial.case, turn) if reply.status is None else ():
             if key not in reply.followed:
                 return Reply(status="unsupported", message=f"the runner did not follow the request's `{key}`")
         return reply
 
-    def _order(self, case: Case, inputs: Mapping[str, Array], kernel: int, turn: Turn) -> Order:
+    def _order(self, trial: Trial, inputs: Mapping[str, Array], kernel: int, turn: Turn) -> Order:
+        case, cost = trial.case, trial.cost
         arrays = [channels_last(inputs[name]) if t.moved else inputs[name] for name, t in case.inputs.items()]
-        cost = self.target.manifest.kernels[kernel].signature.cost(case)
         seconds = self.timeout * (1 + cost / _COST_PER_TIMEOUT)
-        memory = _MEMORY + _MEMORY_PER_OPERATION * min(cost, 16 * size(case))
+        memory = _MEMORY + _MEMORY_PER_OPERATION * min(cost, 16 * trial.size)
         return Order(calls.request_for(case, kernel, turn), arrays, seconds, memory)
 
 

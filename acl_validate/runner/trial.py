@@ -14,6 +14,7 @@ from acl_validate.fixtures.inputs.patterns import RANDOM_TERMS, STATISTICAL, VAR
 from acl_validate.fixtures.inputs.repeats import repeated_axes, with_repeats
 from acl_validate.signatures.cases.modifiers import has_no_output
 from acl_validate.signatures.kernels.declaration import Declaration
+from acl_validate.signatures.signature import size
 from acl_validate.tolerance.compare import Comparison, compare
 from acl_validate.tolerance.expected import Expected
 from acl_validate.tolerance.precision import Precision, precision_of
@@ -44,8 +45,17 @@ class Trial:
 
     def __init__(self, case: Case, seed: int = 0, inputs: Mapping[str, Array] | None = None) -> None:
         self.case, self.seed, self.fixture = case, seed, find_fixture(case.op)
-        self._inputs = inputs
+        self._inputs, self.size = inputs, size(case)
+        # Values from a file, or repeated by a stride of 0, are not as independent as their pattern says.
+        self._is_independent = not case.captures and not ("+strided" in case.data and repeated_axes(case))
         self._expected: dict[Precision, list[Expected]] = {}
+        self._cost: int | None = None
+
+    @property
+    def cost(self) -> int:
+        if self._cost is None:
+            self._cost = self.fixture.signature.cost(self.case)
+        return self._cost
 
     @property
     def inputs(self) -> Mapping[str, Array]:
@@ -71,8 +81,7 @@ class Trial:
         return self._has_pattern(patterns) and self.fixture.thorough
 
     def _has_pattern(self, patterns: Sequence[str]) -> bool:
-        """Values from a file, or repeated by a stride of 0, are not as independent as their pattern says."""
-        return self.case.pattern in patterns and not self.case.captures and not repeated_axes(self.case)
+        return self.case.pattern in patterns and self._is_independent
 
     def ideal(self, precision: Precision) -> list[Array]:
         """The reference's outputs, rounded to their types."""

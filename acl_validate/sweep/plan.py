@@ -1,20 +1,21 @@
 """The work of a run, in lots: batches of listed cases, or pieces of the stock suite that are yet to be drawn."""
 
+import copyreg
 import hashlib
-import json
+import pickle
 import zlib
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import TypeAlias
 
 from acl_validate.core import strict_json
-from acl_validate.core.case import Capture, Case
+from acl_validate.core.case import Case
+from acl_validate.core.dtypes import DType, find_dtype
 from acl_validate.core.header import Gap, flags_without
 from acl_validate.runner.runner import NO_KERNEL
-from acl_validate.signatures.cases import parse_id
 from acl_validate.signatures.kernels.manifest import Manifest
 from acl_validate.sweep.pieces import Piece, likeliest_first, pieces_of, share_of
 from acl_validate.sweep.selection import Selection, cost_of, is_affordable, stock_cases
@@ -28,36 +29,31 @@ _BATCH_COST = 100 * _CASE_COST
 _FEW_PIECES = 3  # so few are drawn in a moment, and listed cases split more evenly
 _SUITE_PACKAGES = ("signatures", "datasets", "fixtures", "graphs")
 
+copyreg.pickle(DType, lambda dtype: (find_dtype, (dtype.name,)))  # types are compared by identity
+
 
 def kernel_name(names: Sequence[str], position: int, op: str) -> str:
     return op if position == NO_KERNEL else names[position]
 
 
-def listed(batch: Batch) -> Iterator[tuple[int, str]]:
-    """The position of each kernel and the id of its case."""
-    return ((position, text) for position, text, *_ in json.loads(zlib.decompress(batch)))
-
-
-def unpack(batch: Batch) -> Iterator[tuple[int, Case]]:
-    for position, text, label, captures in json.loads(zlib.decompress(batch)):
-        case = parse_id(text)
-        if label or captures:
-            case = replace(case, label=label, captures={name: Capture(*found) for name, found in captures.items()})
-        yield position, case
+def unpack(batch: Batch) -> list[tuple[int, Case]]:
+    """Each case with its kernel's position. Batches are made by this run's controller, and never stored."""
+    entries: list[tuple[int, Case]] = pickle.loads(zlib.decompress(batch))
+    return entries
 
 
 def batches_of(entries: Iterable[tuple[int, Case, int]]) -> Iterator[Batch]:
     """From each kernel's position, case and cost."""
-    rows: list[object] = []
+    rows: list[tuple[int, Case]] = []
     weight = 0
     for position, case, cost in entries:
-        rows.append((position, case.id, case.label, case.captures))
+        rows.append((position, case))
         weight += _CASE_COST + cost
         if weight >= _BATCH_COST:
-            yield zlib.compress(json.dumps(rows).encode(), 1)
+            yield zlib.compress(pickle.dumps(rows), 1)
             rows, weight = [], 0
     if rows:
-        yield zlib.compress(json.dumps(rows).encode(), 1)
+        yield zlib.compress(pickle.dumps(rows), 1)
 
 
 @cache

@@ -15,7 +15,7 @@ from acl_validate.core.result import Result
 from acl_validate.reporting.failure import describe
 from acl_validate.runner.runner import Runner
 from acl_validate.sweep.hand import Hand, Line
-from acl_validate.sweep.plan import kernel_name, listed, unpack
+from acl_validate.sweep.plan import kernel_name, unpack
 from acl_validate.sweep.worker import end_with_parent
 
 ORDERS = "acl_validate"  # the key in xdist's workerinput
@@ -40,7 +40,7 @@ class Items:
 
     def cases(self, batch: int) -> list[tuple[int, Case]]:
         if self._unpacked[0] != batch:
-            self._unpacked = batch, list(unpack(self.orders["batches"][batch]))
+            self._unpacked = batch, unpack(self.orders["batches"][batch])
         return self._unpacked[1]
 
     @pytest.hookimpl(wrapper=True)
@@ -61,10 +61,9 @@ class Items:
 
     def _names(self) -> Iterator[tuple[str, int, int]]:
         for batch, packed in enumerate(self.orders["batches"]):
-            for row, (kernel, text) in enumerate(listed(packed)):
-                op = text.partition(":")[0]
-                name = kernel_name(self.orders["kernels"], kernel, op)
-                yield text if name == op else f"{text}[{name}]", batch, row
+            for row, (kernel, case) in enumerate(unpack(packed)):
+                name = kernel_name(self.orders["kernels"], kernel, case.op)
+                yield case.id if name == case.op else f"{case.id}[{name}]", batch, row
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> Generator[None, Any, Any]:
