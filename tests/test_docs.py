@@ -20,6 +20,7 @@ PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").g
 MODEL_PAGES = ("models.md", "blame.md")
 NEEDS = {"native.md": ["cc", "aarch64-linux-gnu-gcc", "qemu-aarch64"]}
 NEEDS |= {page: ["onnxruntime"] for page in (*MODEL_PAGES, "graphs.md", "onnx-runtimes.md", "reproducers.md")}
+NEEDS |= {"torch.md": ["torch"], "runtimes.md": ["litert"]}
 # CI runs these as steps of their own.
 ELSEWHERE = re.compile(r"^(pip|make|sudo apt|python -m acl_validate.backends.acl|(pytest|python) tests/)|--backend acl")
 

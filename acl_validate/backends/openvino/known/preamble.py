@@ -1,4 +1,4 @@
-"""What the reproducers share: running a few nodes on the CPU in float32, with telemetry off."""
+"""What the reproducers share: running a few nodes on the CPU, with telemetry off."""
 
 import os
 
@@ -12,9 +12,9 @@ import openvino
 import openvino.opset15 as ops
 
 
-def run(build: Callable[..., Any], *arrays: Any, output: int = 0) -> Any:
+def run(build: Callable[..., Any], *arrays: Any, output: int = 0, precision: str = "f32") -> Any:
     """One output of the node that `build` makes from a parameter for each array."""
     inputs = [ops.parameter(array.shape, array.dtype) for array in arrays]
     model = openvino.Model([build(*inputs).output(output)], inputs)
-    compiled = openvino.compile_model(model, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
+    compiled = openvino.compile_model(model, "CPU", {"INFERENCE_PRECISION_HINT": precision})
     return np.array(compiled(list(arrays))[0])
