@@ -6,6 +6,7 @@ import platform
 import re
 from collections.abc import Callable
 
+from acl_validate.backends import catalog
 from acl_validate.core.errors import UsageError
 
 _SUFFIX = re.compile(r"\.(so(\.[0-9]+)*|dylib)$")
@@ -13,7 +14,8 @@ _ELF_MACHINES = {3: "i386", 40: "arm", 62: "x86_64", 183: "aarch64", 243: "riscv
 
 
 def names_library(spec: str) -> bool:
-    return _SUFFIX.search(spec) is not None
+    """A library after a bundled backend's name, as in ggml:libggml-cpu.so, is that backend's option."""
+    return _SUFFIX.search(spec) is not None and spec.partition(":")[0] not in catalog.bundled()
 
 
 def open_library(file: str) -> Callable[[int, int], int]:

@@ -10,7 +10,8 @@ from bundled_findings import ROOT, assert_it_shows, findings_of, known_folder, l
 from acl_validate.backends import catalog
 from acl_validate.runner.known import KnownFailures, read_known
 
-PINNED = dict(re.findall(r"^([\w-]+)==(\S+)", (ROOT / "constraints.txt").read_text(), re.M)) | {"acl": "24.11"}
+PINNED = dict(re.findall(r"^([\w-]+)==(\S+)", (ROOT / "constraints.txt").read_text(), re.M))
+PINNED |= {"acl": "24.11", "ggml": "0.12.0"}
 DISTRIBUTIONS = {"paddle": "paddlepaddle", "litert": "ai-edge-litert", "opencv": "opencv-python-headless"}
 
 
