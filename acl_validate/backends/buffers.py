@@ -1,5 +1,6 @@
 """Arrays for Python kernels that show afterwards what was written where."""
 
+import ctypes
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -34,7 +35,7 @@ class Guarded:
             strides = [stride * dtype.itemsize for stride in strides]
         self._bytes = bytearray(fill) * ((offset + room) * dtype.itemsize + 2 * GUARD + _ALIGNMENT)
         every_byte = np.frombuffer(self._bytes, np.uint8)
-        aligned = -every_byte.ctypes.data % _ALIGNMENT
+        aligned = -ctypes.addressof(ctypes.c_char.from_buffer(self._bytes)) % _ALIGNMENT
         self._start = aligned + GUARD + offset * dtype.itemsize
         self._end = self._start + room * dtype.itemsize
         self.offset = offset

@@ -70,6 +70,8 @@ class Case:
 
     def arguments(self, word: str) -> list[list[str]]:
         """What follows that modifier, for each time that it occurs."""
+        if f"+{word}" not in self.data:
+            return []
         parts = (modifier.split(".") for modifier in self.modifiers)
         return [arguments for first, *arguments in parts if first == word]
 

@@ -12,6 +12,8 @@ from acl_validate.core.errors import UsageError, unknown
 
 Array: TypeAlias = NDArray[Any]
 
+_EXPONENT_BITS = np.int64(0x7FF << 52)  # of a float64
+
 
 @dataclass(frozen=True, eq=False)
 class DType:
@@ -68,8 +70,9 @@ class DType:
 
     def spacing(self, values: Array) -> Array:
         """The gap between neighbouring floats of this type (one ULP) at each float64 value."""
-        exponent = np.frexp(np.fmin(np.fmax(np.abs(values), self.tiny), self.max))[1]
-        return np.ldexp(1.0, exponent - self.digits)
+        sizes = np.fmin(np.fmax(np.abs(values, dtype=np.float64), self.tiny), self.max)
+        powers_of_two: Array = (sizes.view(np.int64) & _EXPONENT_BITS).view(np.float64)
+        return powers_of_two * (2 * self.u)
 
     def round(self, values: Array) -> Array:
         """Round float64 values once to this float type, ties to even, and return them in its storage type."""

@@ -178,7 +178,7 @@ def _outputs(
     outputs = []
     for item in found if isinstance(found, list) else [found]:
         output = item if isinstance(item, Output) else Output(item)
-        shape = tuple(max(int(size), 0) for size in output.shape)
+        shape = tuple([int(size) if size > 0 else 0 for size in output.shape])
         if valid and min(output.shape, default=1) < (0 if may_be_empty else 1):
             raise InvalidCase(f"{signature.name}: the output would be empty ({shape_text(shape)})")
         moved = last and (moves if output.moves is None else output.moves)

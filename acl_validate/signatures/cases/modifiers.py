@@ -1,6 +1,7 @@
 """The words after a pattern in `data`, which say how the kernel is called: their spelling, and what each requires."""
 
 import re
+from functools import lru_cache
 
 from acl_validate.core.case import MODIFIERS, Case
 from acl_validate.core.errors import InvalidCase, require, unknown
@@ -25,7 +26,12 @@ EMPTY_SUMS = (
 
 def parse_data(value: object) -> str:
     """`data` in its one spelling."""
-    pattern, *modifiers = (word.strip() for word in str(value).lower().split("+"))
+    return _spelling_of(str(value))
+
+
+@lru_cache(1024)
+def _spelling_of(value: str) -> str:
+    pattern, *modifiers = (word.strip() for word in value.lower().split("+"))
     require(_PATTERN.fullmatch(pattern), f"{value!r} is not the name of an input pattern")
     for modifier in modifiers:
         word = modifier.partition(".")[0]

@@ -97,6 +97,8 @@ def first_plain_view(case: Case) -> int:
 
 def views_of(case: Case) -> dict[str, View]:
     """The inputs that the kernel gets as views. Raises InvalidCase for a view that the case cannot have."""
+    if "+strided" not in case.data:
+        return {}
     if "strided" in case.modifiers:
         require(len(case.arguments("strided")) == 1, "+strided alone picks every view, so no other can be named")
         turns = enumerate(case.inputs.items(), first_plain_view(case) - 1)
