@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from acl_validate.core.shapes import TensorShape as TensorShape
     from acl_validate.fixtures.fixture import Fixture as Fixture
     from acl_validate.fixtures.suite import cases as cases
+    from acl_validate.importers.torch.blaming import blame_module as blame_module
     from acl_validate.importers.torch.running import run_module as run_module
     from acl_validate.runner.places import Place as Place
     from acl_validate.runner.places import find_kernels as find_kernels
@@ -42,6 +43,7 @@ _HOMES = {
     "check": "checking.api",
     "find_kernels": "runner.places",
     "run_module": "importers.torch.running",
+    "blame_module": "importers.torch.blaming",
     "torch_backend": "backends.torch",
     "onnx_backend": "backends.onnx",
 }

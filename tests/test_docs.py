@@ -18,9 +18,19 @@ from acl_validate.sweep.settings import settings_from
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 MODEL_PAGES = ("models.md", "blame.md")
-NEEDS = {"native.md": ["cc", "aarch64-linux-gnu-gcc", "qemu-aarch64"]}
-NEEDS |= {page: ["onnxruntime"] for page in (*MODEL_PAGES, "graphs.md", "onnx-runtimes.md", "reproducers.md")}
-NEEDS |= {"torch.md": ["torch"], "runtimes.md": ["litert"]}
+NEEDS = {
+    "README.md": ["onnxruntime", "torch"],
+    "blame.md": ["onnxruntime", "torch"],
+    "block-formats.md": ["cc"],
+    "ggml.md": ["ggml"],
+    "graphs.md": ["onnxruntime"],
+    "models.md": ["onnxruntime", "torch"],
+    "native.md": ["cc", "aarch64-linux-gnu-gcc", "qemu-aarch64"],
+    "onnx-runtimes.md": ["onnxruntime"],
+    "reproducers.md": ["onnxruntime"],
+    "runtimes.md": ["litert"],
+    "torch.md": ["torch"],
+}
 # CI runs these as steps of their own.
 ELSEWHERE = re.compile(r"^(pip|make|sudo apt|python -m acl_validate.backends.acl|(pytest|python) tests/)|--backend acl")
 

@@ -83,7 +83,7 @@ def _of_reals(expected: Expected, dtype: DType, scale: float, precision: Precisi
     value = np.asarray(expected.value)
     deviation = expected.error / _WORST_CASE
     if expected.noise is not None:
-        deviation = np.fmin(deviation, expected.noise + expected.bias / _WORST_CASE)
+        deviation = np.fmin(deviation, (expected.noise + expected.bias) / _WORST_CASE)
     deviation = np.broadcast_to(deviation, value.shape)
     if dtype.kind != "float":
         deviation = deviation + precision.ulps * scale / _WORST_CASE

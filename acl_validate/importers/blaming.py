@@ -42,7 +42,9 @@ def _blame_onnx(path: Path, feed: Path, runner: Runner, limits: Limits, blame: B
         raise UsageError(f"--inputs {feed} holds {len(more) + 1} feeds; name one, such as {first}")
     arrays, target = load_feed(first, model, limits), runner.target
     if target.manifest.runs_onnx:
-        search(OnnxNetwork(model, path, arrays, target, runner.timeout, limits), target.manifest, blame, save)
+        network = OnnxNetwork(model, path, arrays, target, runner.timeout, limits)
+        if (cut := search(network, target.manifest, blame)) and save:
+            blame.saved = list(map(str, network.save(cut, save)))
     elif (wrong := judge_layers(steps_on_feed(model, path.parent, arrays, limits=limits), runner, blame)) and save:
         blame.saved = list(map(str, _save_step(model, wrong, save)))
 

@@ -108,3 +108,28 @@ def test_the_feed_is_never_overwritten(cli, tmp_path):
     write_model(tmp_path, blocks=1)
     done = cli("blame", "m.onnx", "--inputs", "feed.npz", "--backend", "mine.py", "--save", "feed.onnx")
     assert (done.returncode, "would overwrite feed.npz" in done.stderr) == (2, True)
+
+
+@pytest.mark.runtime("torch")
+def test_a_module_under_a_compiler_with_a_wrong_fusion(tmp_path):
+    import torch
+
+    from acl_validate import blame_module, torch_backend
+
+    def compiler(function):
+        """Right, but for a linear layer that feeds a tanh."""
+        if not isinstance(function, torch.fx.GraphModule):
+            return function
+        for node in function.graph.nodes:
+            if node.target is torch.ops.aten.tanh.default and node.args[0].target is torch.ops.aten.linear.default:
+                node.target = torch.ops.aten.hardtanh.default
+        function.recompile()
+        return function
+
+    torch.manual_seed(0)
+    layers = torch.nn.Conv1d(2, 4, 3), torch.nn.BatchNorm1d(4), torch.nn.LayerNorm(6), torch.nn.Linear(6, 5)
+    module, x = torch.nn.Sequential(*layers, torch.nn.Tanh(), torch.nn.Softmax(-1)).eval(), torch.randn(3, 2, 8)
+    found = blame_module(module, x, backend="torch", out=tmp_path)
+    assert (found.judged, found.nodes, "within their bound" in found.outputs) == (6, 6, True)
+    with pytest.raises(AssertionError, match=r"FAIL  3/linear \(linear\), 4/tanh \(tanh\)\n"):
+        blame_module(module, x, backend=torch_backend("mine", compile=compiler), out=tmp_path)

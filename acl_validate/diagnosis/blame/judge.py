@@ -20,7 +20,7 @@ from acl_validate.tolerance.precision import Precision
 from acl_validate.tolerance.rules import Encoding
 
 _GLANCES = 5  # disturbed runs before the bound is derived in full
-_CLEARLY_RIGHT = 0.5  # of the allowed error, as a glance estimates it
+_CLEARLY_RIGHT = 0.75  # of the allowed error, as a glance estimates it
 
 
 class Verdict(NamedTuple):

@@ -1,7 +1,6 @@
 """What `blame` needs of a model with its feed, whatever its format."""
 
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 from typing import NamedTuple, Protocol, TypeAlias
 
 from acl_validate.core.case import Case
@@ -55,6 +54,3 @@ class Network(Protocol):
         """The model as it ships, on the backend. The reply has those of its outputs."""
 
     def run(self, cut: Cut) -> Reply: ...
-
-    def save(self, cut: Cut, path: Path) -> Sequence[Path]:
-        """Write the cut as a model, with its inputs. Returns the files."""

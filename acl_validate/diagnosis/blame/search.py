@@ -5,7 +5,6 @@ the nodes that it reads, then in overlapping windows, and only the ends of such 
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 
 from acl_validate.core.blame import Blame, Fault, NodeName, Point
 from acl_validate.core.gist import gist
@@ -20,14 +19,12 @@ _MOST_SHRUNK = 8  # faults of several nodes; a runtime with more is plainly brok
 _BROKE = ("error", "crash", "timeout")
 
 
-def search(network: Network, manifest: Manifest, blame: Blame, save: Path | None = None) -> None:
-    """Fills in `blame`. `save` is where the first fault's subgraph goes."""
+def search(network: Network, manifest: Manifest, blame: Blame) -> Cut | None:
+    """Fills in `blame`, and returns the cut of the first fault."""
     with Shelf() as shelf:
         trace = Trace(network, manifest, shelf)
         _Search(network, trace, blame).run()
-        if save is not None and blame.faults:
-            cut = trace.cut(node.position for node in blame.faults[0].nodes)
-            blame.saved = list(map(str, network.save(cut, save)))
+        return trace.cut(node.position for node in blame.faults[0].nodes) if blame.faults else None
 
 
 class _Search:

@@ -16,7 +16,7 @@ from acl_validate.core.dtypes import DTYPES
 from acl_validate.core.errors import UsageError
 from acl_validate.core.limits import DEFAULT_LIMITS, Limits
 from acl_validate.core.text_files import located
-from acl_validate.importers.layers.calls import Calls, rounded
+from acl_validate.importers.layers.calls import Calls, Compute, rounded
 from acl_validate.importers.layers.coverage import CONSTANT, NO_RESULT, RANDOM
 from acl_validate.importers.layers.layer import need
 from acl_validate.importers.layers.rules import NO_RULE, Found, applied
@@ -33,12 +33,17 @@ def steps_of_module(module: Any, inputs: Any, limits: Limits = DEFAULT_LIMITS) -
 
     It is exported at once. Only the tensors that later nodes read are held, and the module is left as it was.
     """
+    program, args, kwargs = export(module, inputs)
+    return Walk(limits).steps(program.graph_module, arguments_of(program, args, kwargs))
+
+
+def export(module: Any, inputs: Any) -> tuple[Any, tuple[Any, ...], dict[str, Any]]:
+    """The module's program, and the arguments that the inputs stand for."""
     if not isinstance(module, torch.nn.Module):
         raise UsageError(f"expected a torch.nn.Module, not a {type(module).__name__}")
     positional = () if isinstance(inputs, Mapping) else tuple(inputs) if isinstance(inputs, tuple | list) else (inputs,)
     args, kwargs = pytree.tree_map_only(np.ndarray, torch.tensor, (positional, dict(inputs) if not positional else {}))
-    program = _exported(module, args, kwargs)
-    return _Walk(limits).steps(program.graph_module, _arguments(program, args, kwargs))
+    return _exported(module, args, kwargs), args, kwargs
 
 
 def _exported(module: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -47,7 +52,7 @@ def _exported(module: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any
         with torch.no_grad(), warnings.catch_warnings(action="ignore"):
             program = torch.export.export(module, args, kwargs)
             table = torch.export.default_decompositions()
-            for target in [target for target in table if _type_of(target) in rules()]:
+            for target in [target for target in table if type_of(target) in rules()]:
                 del table[target]
             return program.run_decompositions(table)
     except Exception as error:  # the module's own code runs here, and may raise anything
@@ -55,7 +60,7 @@ def _exported(module: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any
         raise UsageError(f"torch.export cannot trace {type(module).__name__} on these inputs ({problem})") from error
 
 
-def _arguments(program: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Any]:
+def arguments_of(program: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Any]:
     """Those of the program's graph: the module's own tensors, which are constants, and the user's inputs."""
     given, held = iter(pytree.tree_leaves((args, kwargs))), {**program.state_dict, **program.constants}
     return [
@@ -64,7 +69,7 @@ def _arguments(program: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> l
     ]
 
 
-def _type_of(target: Any) -> str:
+def type_of(target: Any) -> str:
     name = target.name() if hasattr(target, "name") and callable(target.name) else getattr(target, "__name__", target)
     return str(name).removeprefix("aten::").partition(".")[0]
 
@@ -90,7 +95,7 @@ def _ours(item: Any, *, constant: bool) -> Any:
     return pytree.tree_map_only(torch.Tensor, value, item)
 
 
-def _theirs(item: Any) -> Any:
+def theirs_of(item: Any) -> Any:
     if isinstance(item, Value):
         array = np.array(item.data, order="C")
         return torch.from_numpy(array.view(f"i{array.itemsize}")).view(getattr(torch, item.dtype))
@@ -100,8 +105,9 @@ def _theirs(item: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class _Walk:
+class Walk:
     limits: Limits
+    compute: Compute = rounded
 
     def steps(self, module: Any, arguments: Sequence[Any]) -> Iterator[Step]:
         nodes = list(module.graph.nodes)
@@ -112,26 +118,26 @@ class _Walk:
                 live[node] = operator.attrgetter(node.target)(module)
             elif node.op == "call_function":
                 args, kwargs = torch.fx.node.map_arg((node.args, node.kwargs), live.__getitem__)
-                if _is_bookkeeping(node):
+                if is_bookkeeping(node):
                     live[node] = _bookkeeping(node, args, kwargs)
                 else:
-                    with located(f"node {_name_of(node)}"):
-                        step, live[node] = self._step(node, args, kwargs)
+                    with located(f"node {name_of(node)}"):
+                        step, live[node] = self.step(node, args, kwargs)
                     yield step
             for read in (node, *node.all_input_nodes):
                 if last_reader[read] is node:
                     live.pop(read, None)
 
-    def _step(self, node: Any, args: Any, kwargs: Any) -> tuple[Step, Any]:
+    def step(self, node: Any, args: Any, kwargs: Any) -> tuple[Step, Any]:
         """The step, and the node's result as later nodes take it."""
-        kind, leaves = _type_of(node.target), pytree.tree_leaves((args, kwargs))
+        kind, leaves = type_of(node.target), pytree.tree_leaves((args, kwargs))
         tensors = [leaf for leaf in leaves if isinstance(leaf, Value | _Foreign)]
         declared = pytree.tree_leaves(node.meta.get("val"))
         inputs = [tensor if isinstance(tensor, Value) else None for tensor in tensors]
-        step = Step(_name_of(node), kind, node, inputs, [None] * len(declared))
+        step = Step(name_of(node), kind, node, inputs, [None] * len(declared))
         is_random = _is_random(node, args, kwargs)
         is_constant = not is_random and (kind in _OF_SHAPES or all(tensor.constant for tensor in tensors))
-        calls = Calls(rounded, self.limits)
+        calls = Calls(self.compute, self.limits)
 
         def rule() -> Found:
             need(not is_constant, CONSTANT)
@@ -153,7 +159,7 @@ class _Walk:
 
 def _by_torch(step: Step, args: Any, kwargs: Any) -> tuple[Step, Any]:
     """torch's own result, which is fit to go on with. A random one is the same in every walk."""
-    args, kwargs = pytree.tree_map(_theirs, (args, kwargs))
+    args, kwargs = pytree.tree_map(theirs_of, (args, kwargs))
     try:
         with torch.no_grad(), torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(0)
@@ -166,7 +172,7 @@ def _by_torch(step: Step, args: Any, kwargs: Any) -> tuple[Step, Any]:
     return replace(step, outputs=outputs, stand_in=step.reason != CONSTANT), result
 
 
-def _is_bookkeeping(node: Any) -> bool:
+def is_bookkeeping(node: Any) -> bool:
     """Picking one of several results, arithmetic on sizes, and assertions."""
     declared = pytree.tree_leaves(node.meta.get("val"))
     return node.target is operator.getitem or not any(isinstance(item, torch.Tensor) for item in declared)
@@ -177,7 +183,7 @@ def _bookkeeping(node: Any, args: Any, kwargs: Any) -> Any:
         return args[0][args[1]]
     if not node.users:
         return None
-    args, kwargs = pytree.tree_map(_theirs, (args, kwargs))
+    args, kwargs = pytree.tree_map(theirs_of, (args, kwargs))
     return node.target(*args, **kwargs)
 
 
@@ -208,7 +214,7 @@ def _is_read(node: Any, position: int) -> bool:
     return any(user.target is operator.getitem and user.args[1] == position and user.users for user in node.users)
 
 
-def _name_of(node: Any) -> str:
+def name_of(node: Any) -> str:
     """The submodule that it is in, and its name in the program."""
     paths = [path for path, _ in node.meta.get("nn_module_stack", {}).values() if path]
     return "/".join((*paths[-1:], node.name))
