@@ -84,7 +84,7 @@ def let_through(trial: Trial, outputs: Sequence[Array], verdict: Verdict) -> flo
 
 
 def _without_shortcuts(declared: Precision) -> Precision:
-    plain = Precision(declared.dtype, nan=declared.nan, compute=declared.compute)
+    plain = Precision(declared.dtype, nan=declared.nan, compute=declared.compute, graph=declared.graph)
     narrower = declared.accumulator.digits < plain.accumulator.digits or declared.integer_sums != plain.integer_sums
     return plain if narrower else replace(plain, accumulate=declared.accumulate)
 
