@@ -79,7 +79,8 @@ def _routing(d: Draw, tokens: int, experts: int, top_k: int) -> Columns:
 
 def draw_experts(d: Draw) -> Columns:
     tokens, width, inner = d.sizes(3, share=0.25)
-    if d.pick("whole vectors", (True, False, False)) and max(tokens, width, inner) < 1000:
+    in_whole_vectors = d.pattern == "four_bit_weights" or d.pick("whole vectors", (True, False, False, False))
+    if in_whole_vectors and max(tokens, width, inner) < 1000:
         width, inner = (-(-length // 16) * 16 for length in (width, inner))
     experts = d.capped(d.few("experts", (1, 2, 3, 4, 4, 8, 8)), 8, 577)
     return _experts(d, tokens, width, inner, experts, d.pick("top_k", (1, 2, 2, 3, 4)))
@@ -96,6 +97,8 @@ def experts_paths(d: Draw) -> Iterator[Columns]:
     yield _experts(d, 33_001, 2, 2, 3, 2)
     yield _experts(d, 577, 32, 32, 4, 2)
     yield _experts(d, 3, 256, 256, 2, 2)
+    for tokens in (1, 3, 35):
+        yield _experts(d, tokens, 64, 32, 4, 2) | {"data": "four_bit_weights"}
 
 
 def _experts(d: Draw, tokens: int, width: int, inner: int, experts: int, top_k: int) -> Columns:
