@@ -14,6 +14,7 @@ from acl_validate.backends.current_call import constants, export_folder, thread_
 from acl_validate.backends.graphs import offer_graphs
 from acl_validate.backends.openvino.graphs import OpenVINOGraphKernel
 from acl_validate.backends.openvino.model import Parameters, infer, model_of, parameters_for
+from acl_validate.backends.openvino.paged import offer_paged_attention
 from acl_validate.backends.openvino.table import TABLE, Builder
 from acl_validate.backends.standalone import Standalone, offer
 from acl_validate.backends.table import Row, RowKernel, split_tensors
@@ -71,6 +72,8 @@ class OpenVINO(Backend):
             for tensors in row.traits["lowers"]:
                 declared |= _DECLARED_UNDER[precision][tensors]
             self.kernel(row.op, constants=not plain, **declared)(RowKernel(row, self._call))
+        if device == "CPU" and precision == "f32":
+            offer_paged_attention(self)
         if not plain:
             offer_graphs(self, OpenVINOGraphKernel(self), **_DECLARED_UNDER[precision]["inputs"])
         self.run_onnx = self._run_onnx
