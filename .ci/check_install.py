@@ -22,6 +22,17 @@ TESTS_FOR_OLDEST = [
 ]
 SHIPPED = "import acl_validate, pathlib; print(*pathlib.Path(acl_validate.__file__).parent.rglob('*'), sep='\\n')"
 
+CHECK_AND_MODEL = """
+import numpy as np
+import onnx.parser
+from acl_validate import check
+
+check(lambda x: x * x, lambda x: x**2, shapes={"x": "N"})
+text = '<ir_version: 8, opset_import: ["": 17]> twice (float[4] x) => (float[4] y) { y = Add(x, x) }'
+onnx.save(onnx.parser.parse_model(text), "m.onnx")
+np.savez("feed.npz", x=np.float32([1, 2, 3, 4]))
+"""
+
 
 def run(*command: object, folder: Path) -> str:
     done = subprocess.run(list(map(str, command)), cwd=folder, capture_output=True, text=True)
@@ -38,6 +49,7 @@ def install(folder: Path, *requirements: object) -> Path:
 
 
 def use(programs: Path, folder: Path) -> None:
+    """A backend in Python, and one in C."""
     shipped = run(programs / "python", "-c", SHIPPED, folder=folder)
     missing = [name for name in run("git", "ls-files", "acl_validate", folder=ROOT).split() if name not in shipped]
     if missing:
@@ -53,6 +65,12 @@ def use(programs: Path, folder: Path) -> None:
     run(command, "run", "--backend", "exec:./runner", "--shard", "1/4", folder=folder)
 
 
+def check_and_blame(programs: Path, folder: Path) -> None:
+    (folder / "both.py").write_text(CHECK_AND_MODEL)
+    run(programs / "python", "both.py", folder=folder)
+    run(programs / "acl-validate", "blame", "m.onnx", "--inputs", "feed.npz", "--backend", "mine.py", folder=folder)
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as temporary:
         scratch = Path(temporary)
@@ -60,15 +78,17 @@ def main() -> None:
         run(builder / "python", "-m", "build", "--outdir", scratch / "dist", ROOT, folder=scratch)
         wheel, sdist = (next((scratch / "dist").glob(pattern)) for pattern in ("*.whl", "*.tar.gz"))
         ways = {
-            "wheel": [*PINNED, wheel],
+            "wheel": [*PINNED, f"{wheel}[onnx]"],
             "sdist": [*PINNED, sdist],
-            "git": [*PINNED, f"git+{ROOT.as_uri()}"],
+            "git": [*PINNED, f"acl-validate[onnx] @ git+{ROOT.as_uri()}"],
             "oldest": [wheel, *OLDEST, "hypothesis"],
         }
         for name, requirements in ways.items():
             (scratch / name).mkdir()
             programs = install(scratch / name, *requirements)
             use(programs, scratch / name)
+            if name in ("wheel", "git"):
+                check_and_blame(programs, scratch / name)
             print(f"{name}: installs, and validates a backend", flush=True)
         tests = run(programs / "pytest", "-q", "-n", "auto", *TESTS_FOR_OLDEST, folder=ROOT)
         print("oldest:", tests.strip().splitlines()[-1])

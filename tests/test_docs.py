@@ -17,9 +17,9 @@ from acl_validate.sweep.settings import settings_from
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
-MODEL_PAGES = ("models.md", "blame.md")
+MODEL_PAGES = ("README.md", "models.md", "blame.md")
 NEEDS = {
-    "README.md": ["onnxruntime", "torch"],
+    "README.md": ["onnxruntime"],
     "blame.md": ["onnxruntime", "torch"],
     "block-formats.md": ["cc"],
     "ggml.md": ["ggml"],
