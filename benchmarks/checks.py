@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from commands import NUMPY, PYTHON, fastest
 from figure import Figure
+from timing import PYTHON, both_times, in_turns
 
 SCRIPTS = {
     "RMS norm in NumPy": """
@@ -39,9 +39,8 @@ check(F.scaled_dot_product_attention, attention, shapes=shapes, arrays="torch")
 
 
 def measure(folder: Path) -> Iterator[Figure]:
-    numpy = fastest(NUMPY, folder, 15)
     for what, script in SCRIPTS.items():
         (folder / "script.py").write_text(script)
-        seconds = fastest([*PYTHON, "script.py"], folder, 2)
-        beside = f"import numpy, {numpy * 1000:.0f} ms"
-        yield Figure(f"check() of {what}, one dtype", f"{seconds:.1f} s", beside, seconds / numpy)
+        (numpy,) = in_turns([[*PYTHON, "-c", "import numpy"]], folder, 5)
+        (ours,) = in_turns([[*PYTHON, "script.py"]], folder, 2)
+        yield from both_times(f"check() of {what}, one dtype", ours, "import numpy", numpy, goal=100)

@@ -1,7 +1,7 @@
 """Measures speed and memory as ratios, both sides in the same run, and prints Markdown.
 
 Usage: run.py [first] [overhead] [release] [references] [reports] [scale] [dearest] [memory] [workers] [startup]
-              [precommit]
+              [precommit] [check]
 """
 
 import compileall
@@ -15,6 +15,7 @@ from tabulate import tabulate
 
 os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"))
 
+import checks
 import commands
 import onnx_runtime
 import references
@@ -34,6 +35,7 @@ BENCHMARKS = {
     "workers": commands.workers,
     "startup": commands.startup,
     "precommit": commands.precommit,
+    "check": checks.measure,
 }
 
 

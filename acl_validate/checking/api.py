@@ -3,6 +3,7 @@
 import inspect
 import os
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from acl_validate.checking import folder as files
@@ -11,6 +12,7 @@ from acl_validate.checking.problem import name_of, read_problem
 from acl_validate.checking.report import Report
 from acl_validate.checking.sweeping import run
 from acl_validate.core.errors import UsageError, unknown
+from acl_validate.sweep.collected import session_settings
 from acl_validate.sweep.settings import settings_from
 
 # Of the options of `Backend.kernel`. The others are about attributes, layouts and models, which a check has none of.
@@ -81,7 +83,9 @@ def check(
     )
     flags = {"seed": seed, "mode": mode, "timeout": timeout, "max_cost": max_cost, "maxfail": maxfail}
     flags |= {"threads": _listed(threads), "known": _listed(known), "out": out and os.fspath(out)}
-    settings = settings_from(flags | {"in_process": in_process or None})
+    flags |= {"in_process": in_process or None}
+    given = {name: value for name, value in flags.items() if value is not None}
+    settings = replace(session_settings() or settings_from({}), **given)
     operator = Operator(problem)
     report = run(
         operator, operator.adapter(kernel, str(device), **declarations), kernel, settings, case, out is not None

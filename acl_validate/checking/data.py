@@ -60,6 +60,9 @@ _OWN = {
     "loud": Pattern("values of about 60, or 16 in float16", _times(60, in_float16=16)),
     "small": Pattern("values of about 0.002", _times(2.0**-9)),
     "tiny": Pattern("values of about 1e-6, or 2e-4 in float16", _times(2.0**-20, in_float16=2.0**-12)),
+    "vanishing": Pattern("values of about 6e-11, or 2e-5 in float16", _times(2.0**-34, in_float16=2.0**-16)),
+    "far_above": Pattern("a spread of 4 around 500", lambda source: 500 + 4 * bell(source.bits, source.shape)),
+    "far_below": Pattern("a spread of 4 around -500", lambda source: 4 * bell(source.bits, source.shape) - 500),
     "quiet": Pattern("values whose sums along the longest axis are about 1", _quiet),
     "uneven": Pattern("each row at a scale of its own", _uneven),
     "zeros": Pattern("rows of zeros, and single ones", _zeros),
@@ -69,7 +72,8 @@ _OWN = {
 _ALL = PATTERNS | _OWN
 # The most telling come first.
 _FINITE = (
-    *("random", "small", "offset", "loud", "positive", "strong", "tiny", "offset_negative", "unscaled", "negative"),
+    *("random", "small", "offset", "loud", "positive", "strong", "tiny", "far_below", "unscaled", "negative"),
+    *("vanishing", "far_above", "offset_negative"),
     *("uneven", "zeros", "ramp", "ties", "outliers", "quiet", "peak_last", "peak_first", "wide", "constant", "far_end"),
 )
 _FOR_ONE_INPUT = ("loud", "small", "offset")
@@ -82,6 +86,12 @@ def patterns_of(problem: Problem) -> list[str]:
         if name not in (*usual, *SPECIAL):
             raise UsageError(f"`patterns` has an {unknown('pattern', name, (*usual, *SPECIAL))}")
     return list(dict.fromkeys([*(problem.patterns or usual), *problem.special_values]))
+
+
+def rescaled_patterns(problem: Problem) -> list[str]:
+    """Those that are as signed and random as ordinary data, and not loud enough to overflow anything."""
+    in_one_input = [name for name, (pattern, _) in _patterns_for_one_input(problem).items() if pattern == "small"]
+    return ["unscaled", "strong", "tiny", "vanishing", "quiet", "uneven", *in_one_input]
 
 
 def describe_pattern(problem: Problem, name: str) -> str:

@@ -24,15 +24,21 @@ _OVERSHOOT = 8  # a run to learn the cost may take that many budgets
 _LONGER_SIZES = (67, 131, 48, 100, 259, 33)
 _OTHER_SIZES = (5, 19, 3, 35, 12, 9, 70)
 _ROWS_FOR_GAIN = 35
-_SHORTEST_LOOP = 131  # a loop in Python is dear, but a kernel's chunks of 64 or 128 steps must be crossed
+_SHORTEST_LOOP = 259  # a loop in Python is dear, but one row must cross a kernel's chunks of up to 256 steps
 _SMALL = (3, 2, 5)
 _BATCHES = (2, 3, 1)
-# The first two are for every size, and the rest for those that the reference works along. A peak shows a lost tail,
-# terms of one sign a narrow accumulator, and sorted or loud rows a wrong way of merging chunks.
-_LONG_ROWS = (
-    *((4099, "random", _LONG), (65_539, "far_end", _LONGEST), (16_384, "positive", 2 * _LONG), (1031, "ramp", _LONG)),
-    *((768, "offset", _LONG), (2051, "quiet", _LONG), (577, "strong", _LONG), (301, "loud", _LONG)),
-    *((1280, "small", _LONG), (389, "negative", _LONG), (4096, "outliers", _LONG)),
+_FOR_EVERY_SIZE = ((4099, "random", _LONG), (65_539, "far_end", _LONGEST))
+_FOR_SIZES_WORKED_ALONG = (
+    (16_384, "positive", 2 * _LONG),  # a narrow accumulator stalls on terms of one sign
+    (65_537, "tiny", _LONGEST),  # and so does a softmax's on equal ones
+    (1031, "ramp", _LONG),  # the chunks of a sorted row differ, which shows a wrong way of merging them
+    (768, "offset", _LONG),
+    (2051, "quiet", _LONG),
+    (577, "strong", _LONG),
+    (301, "loud", _LONG),
+    (1280, "small", _LONG),
+    (389, "negative", _LONG),
+    (4096, "outliers", _LONG),
 )
 
 
@@ -117,8 +123,10 @@ class Rows:
                 yield Wish(others | {name: size}, self._among("random"), _LONG if size > 100 else _USUAL, [name])
 
     def _long_sizes(self) -> Iterator[Wish]:
-        for turn, (size, pattern, budget) in enumerate(_LONG_ROWS):
-            for name in reversed(self._worked_along if turn > 1 else [*self._batches[:1], *self._tiled]):
+        kinds = [(kind, [*self._batches[:1], *self._tiled]) for kind in _FOR_EVERY_SIZE]
+        kinds += [(kind, self._worked_along) for kind in _FOR_SIZES_WORKED_ALONG]
+        for turn, ((size, pattern, budget), names) in enumerate(kinds):
+            for name in reversed(names):
                 yield Wish(self._small_sizes(turn) | {name: size}, self._among(pattern), budget, [name])
 
     def _together(self) -> Iterator[Wish]:
@@ -128,6 +136,8 @@ class Rows:
             rows = [other for other in self._tiled if other != name][:1]
             sizes = self._small_sizes(0) | few | dict.fromkeys(rows, _ROWS_FOR_GAIN) | {name: 389}
             yield Wish(sizes, data, 2 * _LONG, [*rows, name])
+        for name in self._worked_along:  # a narrow accumulator shows in the RMS check, which needs many long sums
+            yield Wish(dict.fromkeys(self._tiled, 12) | few | {name: 12_291}, data, 2 * _LONG, [name])
         for size, budget in ((1, _USUAL), (16, _USUAL), (128, 2 * _LONG), (32, _LONG), (80, 2 * _LONG)):
             yield Wish(dict.fromkeys(self._names, size) | dict.fromkeys(self._batches, min(size, 2)), data, budget)
         for turn, pair in enumerate(itertools.permutations(self._tiled[::-1], 2)):
@@ -194,7 +204,7 @@ class Rows:
         """With one size halved: first those that the row is not for, and of them the length of a loop."""
         loops = [name for name in self._names if self._survey.makes_a_loop(name)]
         others = [name for name in self._names if name not in wish.point]
-        is_longest = wish.budget == _LONGEST
+        is_longest = (wish.budget, wish.data) == (_LONGEST, self._among("far_end"))
         steps: list[tuple[Sequence[str], int]] = [
             ([name for name in loops if name in others], 5),
             ([name for name in loops if name in wish.point], _SHORTEST_LOOP if is_longest else 17),

@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,13 +12,17 @@ from acl_validate.checking.definition import Operator
 from acl_validate.checking.kernel import Adapter
 from acl_validate.checking.report import Report
 from acl_validate.core.modules import import_operators
+from acl_validate.runner.runner import DEFAULT_TIMEOUT
 from acl_validate.signatures.cases import parse_id
+from acl_validate.sweep.collected import record
+from acl_validate.sweep.hand import Line
 from acl_validate.sweep.settings import Settings
 from acl_validate.sweep.store import FolderFlags
 from acl_validate.sweep.sweep import Sweep
 
 # Of a project's settings, the others choose backends and their cases.
 _GENERAL = ("mode", "seed", "configured_seed", "timeout", "threads", "max_cost", "in_process", "known", "maxfail")
+_TIME_TO_COMPILE = 120.0  # seconds: a torch kernel may be compiled anew for any shape
 _FOLDER_FLAGS = FolderFlags("`out`", "another name")
 
 
@@ -27,6 +32,18 @@ class _Settings(Settings):
 
     def repro_args(self, *, captures: bool = False) -> list[str]:
         return [*super().repro_args(), "--operators", str(Path(self.backend).with_name(files.OPERATOR))]
+
+
+class _Sweep(Sweep):
+    """One time-out is failure enough, since each is a long wait."""
+
+    def record(self, lines: Iterable[Line]) -> None:
+        for line in lines:
+            super().record([line])
+            if line.status == "timeout":
+                self.failures = max(self.failures, self.settings.maxfail)
+            if self.enough_failures:
+                return
 
 
 def run(
@@ -42,6 +59,8 @@ def run(
     cases = None if case is None else [parse_id(case)]
     folder = Path(settings.out if keep and settings.out else tempfile.mkdtemp(prefix="acl-validate-check-"))
     general = {name: getattr(settings, name) for name in _GENERAL}
+    if adapter.arrays == "torch" and settings.timeout == DEFAULT_TIMEOUT:
+        general["timeout"] = _TIME_TO_COMPILE
     own = _Settings(str(folder / files.BACKEND), [adapter.op], out=str(folder), overwrite=True, **general)
     for file in settings.ops:
         import_operators(file)  # the known failures may name them
@@ -49,9 +68,11 @@ def run(
         folder.mkdir(parents=True, exist_ok=True)
         files.write_operator(folder, operator.problem)
         files.write_backend(folder, adapter, kernel, in_process=settings.in_process)
-        with files.served_here(folder, backend), Sweep(own, cases, flags=_FOLDER_FLAGS) as sweep:
+        with files.served_here(folder, backend), _Sweep(own, cases, flags=_FOLDER_FLAGS) as sweep:
             sweep.run_here()
-            report = Report.of(sweep.finish(), stopped=sweep.enough_failures)
+            summary = sweep.finish()
+        record(summary)
+        report = Report.of(summary, stopped=sweep.enough_failures)
         keep = keep or bool(report.failures)
         return report
     finally:

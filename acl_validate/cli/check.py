@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--eval", action="store_true", help="let batch norms use their running statistics")
     add("--max-elements", type=int, default=_MOST_ELEMENTS, metavar="N", help="scale the model down to this many")
     add("--seed", type=int, metavar="N", help="the seed of the parameters and the input data (default: 0)")
-    add("--timeout", type=float, metavar="SECONDS", help="for a small case; it grows with the cost (default: 30)")
+    add("--timeout", type=float, metavar="SECONDS", help="for a small case; it grows with the cost (default: 120)")
     add("--maxfail", type=int, default=5, metavar="N", help="stop after this many failures; 0 for never (default: 5)")
     add("--input-precision", metavar="P", help="allow products of shortened inputs, such as tf32")
     add("--in-process", action="store_true", default=None, help="call the kernel here, as for a debugger")

@@ -77,3 +77,24 @@ def test_repro_runs_the_kernel_as_it_is_now(tmp_path, cli):
     assert cli(*command).returncode == 1
     script.write_text(script.read_text().replace("3 * x", "x + x"))
     assert cli(*command).returncode == 0
+
+
+def test_checks_reach_the_table_and_the_results_of_a_pytest_session(tmp_path, cli):
+    tests = f"""
+    from acl_validate import check
+    def test_right():
+        kernel = lambda x: x + x
+        {CALL}
+    def test_wrong():
+        def kernel(x):
+            return 3 * x
+        {CALL}
+    """
+    (tmp_path / "test_mine.py").write_text(textwrap.dedent(tests))
+    variables = os.environ | {"TMPDIR": str(tmp_path)}
+    done = python(tmp_path, "-m", "pytest", "--acl-out=out", "--acl-seed=7", env=variables)
+    assert "1 failed, 1 passed" in done.stdout
+    assert "--seed 7" in done.stdout
+    for text in (done.stdout.partition("= acl_validate =")[2], cli("report", "out").stdout):
+        assert "check_lambda" in text
+        assert "FAIL  check_kernel" in text
