@@ -1,7 +1,6 @@
 """Running one case on one kernel. The command line, pytest and the fuzzer all come through here."""
 
 import itertools
-import math
 import os
 import time
 import traceback
@@ -22,11 +21,12 @@ from acl_validate.fixtures.fixture import defining_file
 from acl_validate.runner import calls
 from acl_validate.runner.ahead import Errand, Orders, with_calls_placed
 from acl_validate.runner.calls import Turn
+from acl_validate.runner.judging import differences, filled_with, judge, record_variation
 from acl_validate.runner.known import KnownFailures
 from acl_validate.runner.outcome import Outcome
 from acl_validate.runner.replay import Call, History, OutOfTime, find_culprits
 from acl_validate.runner.targets import Order, Reply, Target
-from acl_validate.runner.trial import Trial, Verdict
+from acl_validate.runner.trial import Trial
 from acl_validate.signatures.kernels.declaration import Declaration
 from acl_validate.signatures.signature import size
 
@@ -214,17 +214,17 @@ class Runner:
         first: tuple[Turn, Reply] | None = None
         for turn in calls.turns(case, declaration, self.threads):
             reply = self._answer(trial, kernel, turn)
-            if first is not None and reply.status is None and not _differences(reply, first[1]):
+            if first is not None and reply.status is None and not differences(reply, first[1]):
                 continue
-            _judge(outcome, reply, trial, declaration, policy)
+            judge(outcome, reply, trial, declaration, policy)
             if result.status == "unsupported":
                 return
             if result.failed:
                 self._place_failure(outcome, trial, kernel, policy, turn, is_first=first is None)
                 return
             first = first or (turn, reply)
-            if declaration.deterministic and (count := _differences(reply, first[1])):
-                _record_variation(outcome, count, first[0], turn)
+            if declaration.deterministic and (count := differences(reply, first[1])):
+                record_variation(outcome, count, first[0], turn)
                 return
 
     def _place_failure(
@@ -247,7 +247,7 @@ class Runner:
         elif outcome.notes and self.explainer is not None and result.status not in _FATAL and not case.invalid:
             plain = self._answer(trial, kernel, turn._replace(plain=True))
             control = Outcome(replace(result))
-            _judge(control, plain, trial, self.target.manifest.kernels[kernel], policy)
+            judge(control, plain, trial, self.target.manifest.kernels[kernel], policy)
             if control.result.status == "pass":
                 outcome.cause = calls.ONLY_IN_PLACE if "+in_place" in case.data else calls.ONLY_ON_A_VIEW
                 outcome.notes.append("the same values pass in contiguous arrays of their own")
@@ -261,7 +261,7 @@ class Runner:
         output, wrong = outcome.outputs[position], outcome.verdict.comparisons[position].wrong
         if "+in_place" in case.data:
             return 0  # the output began as an input
-        untouched = wrong & _filled_with(output, calls.poison(case, position))
+        untouched = wrong & filled_with(output, calls.poison(case, position))
         if output.itemsize == 1 and untouched.any():
             refilled = turn._replace(fill=calls.OTHER_POISON)
             if again := self._call(trial, kernel, refilled).outputs:
@@ -301,62 +301,7 @@ def _refusal(trial: Trial, kernel: Declaration) -> str | None:
     return refusal
 
 
-def _judge(outcome: Outcome, reply: Reply, trial: Trial, kernel: Declaration, policy: Policy | None) -> None:
-    case, result = trial.case, outcome.result
-    outcome.reply, outcome.outputs, outcome.verdict = reply, [], None
-    result.status, result.message, result.kind = reply.status or "pass", reply.message, reply.kind
-    result.margin = None
-    if reply.rewritten_as is not None:
-        record(result, rewritten_as=reply.rewritten_as)
-    if case.invalid:
-        if reply.status == "error":
-            result.status, result.message = "pass", f"refused: {reply.message}"
-        elif reply.status in (None, "fail") and reply.kind != "memory":
-            result.status, result.kind, result.message = "fail", "values", "answered an invalid case"
-    elif reply.status is None:
-        for outputs in (reply.outputs, reply.second_run)[: 2 if reply.second_run else 1]:
-            outcome.outputs = [channels_first(a) if t.moved else a for a, t in zip(outputs, case.outputs)]
-            outcome.verdict = trial.judge(outcome.outputs, kernel, policy)
-            if not outcome.verdict.passed:
-                break
-        assert outcome.verdict is not None
-        _record(outcome, outcome.verdict, case)
-
-
-def _differences(reply: Reply, first: Reply) -> int:
-    """The elements in which a run of this reply differs from the first run of all."""
-    return max(calls.differing_elements(run, first.outputs) for run in (reply.outputs, reply.second_run))
-
-
-def _record_variation(outcome: Outcome, count: int, first: Turn, turn: Turn) -> None:
-    result, total = outcome.result, sum(output.size for output in outcome.outputs)
-    before = f"on the first call {first}".strip()
-    result.status, result.kind, result.margin = "fail", "values", None
-    result.message = f"{count} of {total} elements have other bits {str(turn) or 'on a second run'} than {before}"
-    outcome.verdict, outcome.cause = None, calls.NOT_DETERMINISTIC
-    outcome.notes = ["both outputs are within the bound, but the kernel declares deterministic=True"]
-
-
-def _filled_with(array: Array, byte: int) -> Array:
-    marker = np.frombuffer(bytes([byte]) * array.itemsize, f"u{array.itemsize}")[0]
-    return calls.bits_of(array) == marker
-
-
 def new_result(case: Case, kernel_name: str, status: str = "internal", message: str = "") -> Result:
     result = Result(case.id, kernel_name, case.op, case.dtype, case.layout, case.attrs, status, message)
     result.shapes, result.data, result.label, result.size = case.shapes, case.data, case.label or None, size(case)
     return result
-
-
-def _record(outcome: Outcome, verdict: Verdict, case: Case) -> None:
-    result = outcome.result
-    unchecked = sum(comparison.unchecked for comparison in verdict.comparisons)
-    margin = max(comparison.margin for comparison in verdict.comparisons)
-    result.unchecked, result.margin = unchecked or None, margin if math.isfinite(margin) else None
-    if not verdict.passed:
-        position = verdict.first_failed
-        comparison = verdict.comparisons[position]
-        result.status, result.kind = "fail", "values"
-        result.message = ("" if len(case.outputs) == 1 else f"output {position}: ") + comparison.describe()
-    elif unchecked and unchecked == sum(output.size for output in outcome.outputs):
-        result.status, result.message, result.margin = "unchecked", "no element has an agreed value", None
