@@ -201,6 +201,20 @@ def test_float32_weights_beside_bfloat16_gradients_are_held_to_float32():
     assert judge.faults(inputs["weights"] - 1.2 * update)
 
 
+def test_a_bfloat16_output_may_come_from_a_rounded_copy_of_a_float32_one():
+    def reference(x, residual):
+        total = x + residual
+        return total - total.mean(), total
+
+    inputs = normal("bfloat16", x=(500,)) | {"residual": 20 + normal("float32", residual=(500,))["residual"]}
+    judge = Judge(reference, inputs, "bfloat16", output_types=["bfloat16", "float32"])
+    total = inputs["x"].astype(np.float32) + inputs["residual"]
+    rounded = total.astype(BFLOAT16).astype(np.float32)
+    centred = (rounded - rounded.mean()).astype(BFLOAT16)
+    assert not judge.faults(centred, total)
+    assert judge.faults(centred, rounded)
+
+
 def test_declared_compute_tightens_the_bound():
     inputs = normal("float16", x=(8, 200))
     each_step_stored = softmax(inputs["x"])

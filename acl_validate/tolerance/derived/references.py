@@ -2,6 +2,7 @@
 
 import importlib
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,17 +56,20 @@ def expect(
     first = reference.steps(Noise(precision))
     outputs = reference.outputs(first)
 
-    def run(noise: Noise) -> list[Array]:
+    def run(serves: DType | None, noise: Noise) -> list[Array]:
         try:
-            return reference.outputs(reference.steps(noise))
+            return reference.outputs(reference.steps(noise, serves))
         except Exception as error:
             if noise.probing:  # as where an index has left its range: nothing can be said of this case
                 return [np.zeros(output.size + 1) for output in outputs]
-            raise UsageError(
-                f"the reference fails when its steps are rounded as a kernel's: {describe(error)}"
-            ) from error
+            problem = f"the reference fails when its steps are rounded as a kernel's: {describe(error)}"
+            raise UsageError(problem) from error
 
-    expected = derive(run, precision, indices=not first.names.isdisjoint(CHOICES))
+    served, indices = reference.served_types(), not first.names.isdisjoint(CHOICES)
+    by_type = {
+        serves: derive(partial(run, serves), precision, indices=indices) for serves in dict.fromkeys(served or [None])
+    }
+    expected = [by_type[serves][at] for at, serves in enumerate(served)] if len(by_type) > 1 else by_type.popitem()[1]
     if len(outputs) != len(expected) or not all(map(_is_repeated, outputs, expected)):
         raise UsageError(
             "the reference gave two different results for the same inputs: it must not draw random numbers "
@@ -107,9 +111,13 @@ class _Reference:
             with np.errstate(all="ignore"):
                 function(**{name: tensor.copy() for name, tensor in self.tensors.items()}, **self.others)
 
-    def steps(self, noise: Noise) -> Steps:
-        finest = max(filter(is_working_type, self.output_types), key=lambda dtype: dtype.digits, default=None)
-        return Steps(noise, self.facts, finest, most_scalars=_SCALARS_IN_A_ROW * self.rows)
+    def steps(self, noise: Noise, serves: DType | None = None) -> Steps:
+        return Steps(noise, self.facts, serves, most_scalars=_SCALARS_IN_A_ROW * self.rows)
+
+    def served_types(self) -> list[DType | None]:
+        """With float inputs of several types, each type of output needs runs of its own. Otherwise this is empty."""
+        floats = {dtype for dtype in self.input_types.values() if is_working_type(dtype)}
+        return [dtype if is_working_type(dtype) else None for dtype in self.output_types] if len(floats) > 1 else []
 
     def outputs(self, steps: Steps) -> list[Array]:
         inputs = {

@@ -155,8 +155,13 @@ def summed(step: Step, stored_each_time: bool = False) -> list[Array]:
     if step.name in ("sum", "cumsum") and _is_count(step):
         return step.compute(values)
     terms = [step.noise.scaled(value, step.u / 2 + of_terms) for value in values]
-    results = [step.stored(result, step.u + of_result, _of_shift(step, result)) for result in step.compute(terms)]
-    return [step.noise.within_range(result, step.noise.precision.accumulator) for result in results]
+    results = []
+    for result in step.compute(terms):
+        if result.dtype.kind == "c" and result.size:  # a part that is 0 by symmetry need not be so in a kernel
+            result = step.noise.added(result, of_terms * float(np.abs(result).mean()))
+        result = step.stored(result, step.u + of_result, _of_shift(step, result))
+        results.append(step.noise.within_range(result, step.noise.precision.accumulator))
+    return results
 
 
 def _is_count(step: Step) -> bool:

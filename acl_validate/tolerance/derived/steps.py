@@ -82,7 +82,7 @@ class Steps:
 
     noise: Noise
     facts: dict[Any, Any] = field(default_factory=dict)  # about single steps; all runs share them
-    finest_output: DType | None = None
+    serves: DType | None = None  # the type of the outputs that this run is for
     most_scalars: float = math.inf
 
     count: int = 0
@@ -142,13 +142,13 @@ class Steps:
         return (digits.u + REFERENCE_U) * (REARRANGED if digits.digits >= FLOAT32.digits else 1)
 
     def promoted(self, grades: Iterable[Grade | None]) -> Grade:
-        """Of a step's result. Where inputs of two types meet, the finer one binds the kernel if an output has it."""
+        """Of a step's result. Where inputs of two types meet, the finer one binds the kernel if the output has it."""
         known = [grade for grade in grades if grade is not None]
         known = [grade for grade in known if not grade.is_constant] or known
         if len(known) < 2 or all(grade[:2] == known[0][:2] for grade in known):
             return Grade(known[0].dtype, known[0].source) if known else Grade(self.wide)
         sources = sorted((grade.source for grade in known if grade.source is not None), key=_digits)
-        shown = [source for source in sources if self.finest_output and source.digits <= self.finest_output.digits]
+        shown = [source for source in sources if self.serves and source.digits <= self.serves.digits]
         source = shown[-1] if shown else sources[0] if sources else None
         return Grade(max((grade.dtype for grade in known), key=_digits), source)
 
