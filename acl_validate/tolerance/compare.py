@@ -81,9 +81,9 @@ def compare(
         expected = spelt_out(expected)
     has_rms = statistical and policy is None and expected.noise is not None and encoding.dtype.kind == "float"
     result = _compare_elements(output, expected, has_rms)
-    if result.wrong.any():
+    if any_was_wrong := np.count_nonzero(result.wrong):  # far quicker than any(), on a small array
         _try_other_readings(result, output, expected, more, outputs)
-    if result.wrong.any():
+    if any_was_wrong and result.wrong.any():
         _record_worst(result, output, expected)
         mismatches_allowed = getattr(policy, "mismatches", 0.0) * (actual.size - result.unchecked)
         result.passed = int(result.wrong.sum()) <= mismatches_allowed
@@ -130,9 +130,9 @@ def _compare_elements(output: Output, expected: Expected, has_rms: bool) -> Comp
         judged = output.judge(expected, chunk)
         result.wrong[chunk] = judged.wrong
         unchecked = judged.unchecked
-        if mean and (too_wide := output.too_wide(expected, chunk, mean, has_rms)).any():
+        if mean and np.count_nonzero(too_wide := output.too_wide(expected, chunk, mean, has_rms)):
             unchecked = unchecked | (too_wide & judged.check.ok)
-        if unchecked.any():
+        if np.count_nonzero(unchecked):
             result.unchecked += int(np.count_nonzero(np.broadcast_to(unchecked, judged.check.ok.shape)))
         if judged.check.distance.any():
             largest_ratio = float(np.fmax.reduce(judged.ratios(), where=judged.right, initial=0.0))

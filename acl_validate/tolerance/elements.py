@@ -27,7 +27,7 @@ class Judged(NamedTuple):
 
     @property
     def right(self) -> Array:
-        return self.check.ok & ~self.unchecked if self.unchecked.any() else self.check.ok
+        return self.check.ok & ~self.unchecked if np.count_nonzero(self.unchecked) else self.check.ok
 
     def ratios(self) -> Array:
         """Error over allowed error. Where none is allowed, the distance counts in halves of a step."""
@@ -66,7 +66,7 @@ class Output:
         if self.precision.ulps and self.encoding.dtype.kind == "float":
             error = error + self.precision.ulps * self.encoding.dtype.spacing(self.each(expected.value, where))
         wide = np.asarray(error >= mean)
-        return wide & (error >= np.abs(self.each(expected.value, where))) if wide.any() else wide
+        return wide & (error >= np.abs(self.each(expected.value, where))) if np.count_nonzero(wide) else wide
 
     def _unchecked(self, expected: Expected, where: Positions, value: Array, error: Array) -> Array:
         unchecked = self.part(False if expected.unchecked is None else expected.unchecked, where)
@@ -86,7 +86,8 @@ class Output:
 
     def part(self, values: Any, where: Positions) -> Array:
         """The same, except that a single number stays one."""
-        return self.each(values, where) if np.ndim(values) else np.asarray(values)
+        array = np.asarray(values)
+        return self.each(array, where) if array.ndim else array
 
 
 def mean_size(value: Array, encoding: rules.Encoding) -> float:
