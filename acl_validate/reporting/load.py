@@ -18,7 +18,7 @@ RESULTS, FINDINGS = "results.jsonl", "findings.jsonl"
 
 Row: TypeAlias = dict[str, Any]  # a result as JSON gives it
 
-_BYTES_AT_ONCE = 1 << 18
+_BYTES_AT_ONCE = 1 << 14  # more lines than this would fall out of the cache before they are used
 
 result_of, key_of = Result.from_json, itemgetter("id", "kernel_name")  # of a row
 
@@ -35,6 +35,9 @@ _RESULT_OPTIONAL: _Types = {
     **{"shapes": dict, "heatmap": dict, "notes": list, "known": list, "repro_args": list},
     **{"covered": list, "wrong": dict, "diagnosis": dict},
 }
+_TYPES = {name: {kind} for name, kind in _RESULT.items()} | {
+    name: {*(kind if isinstance(kind, tuple) else (kind,)), type(None)} for name, kind in _RESULT_OPTIONAL.items()
+}
 _ITEMS = {"notes": str, "repro_args": str, "known": int, "covered": int}
 _HEADER: _Types = {
     **{"versions": dict, "platform": str, "started": str, "seed": int, "selection": dict},
@@ -49,7 +52,7 @@ def read_results(folder: Path) -> tuple[Header, Iterator[Result]]:
 
 
 def read_rows(folder: Path) -> tuple[Header, Iterator[list[Row]]]:
-    """The same, with the results as checked rows, some hundreds at a time."""
+    """The same, with the results as checked rows, some dozens at a time."""
     path = _results_file(Path(folder))
     first = next(chain.from_iterable(_lines(path, *chunk) for chunk in _chunks(path)), None)
     if first is None:
@@ -182,14 +185,10 @@ def _checked(rows: list[Row]) -> list[Row]:
     def column(name: str) -> Iterator[Any]:
         return map(dict.get, rows, repeat(name))
 
-    present = set().union(*rows)
-    for name, kind in _RESULT.items():
-        _expect(set(map(type, column(name))) == {kind}, name)
-    for name in present & _RESULT_OPTIONAL.keys():
-        found = set(map(type, column(name))) - {type(None)}
-        _expect(all(issubclass(each, _RESULT_OPTIONAL[name]) for each in found), name)
-    for name in present & _ITEMS.keys():
-        _expect(set(map(type, chain.from_iterable(filter(None, column(name))))) <= {_ITEMS[name]}, name)
+    for name in (*_RESULT, *_RESULT_OPTIONAL.keys() & set().union(*rows)):
+        _expect(_TYPES[name].issuperset(map(type, column(name))), name)
+        if name in _ITEMS:
+            _expect({_ITEMS[name]}.issuperset(map(type, chain.from_iterable(filter(None, column(name))))), name)
     _expect(set(column("status")).issubset(STATUSES), "status")
     return rows
 

@@ -5,11 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 from acl_validate.core import strict_json
 from acl_validate.core.header import Gap, Header
-from acl_validate.core.keys import BulkKeys
+from acl_validate.core.keys import Keys
 from acl_validate.core.result import FAILURES, Result
 from acl_validate.reporting.gaps import GapTally
 from acl_validate.reporting.groups import Group, Grouper
@@ -21,6 +21,8 @@ from acl_validate.reporting.shards import Part, backend_title, find_problems, se
 from acl_validate.reporting.shortcuts import ShortcutTally
 from acl_validate.reporting.text import counted
 from acl_validate.reporting.verdict import Strictness, judge
+
+_Seen: TypeAlias = defaultdict[Hashable, Keys]  # for each backend and seed
 
 
 @dataclass
@@ -114,7 +116,7 @@ class Summary:
         summary = cls(strictness=strictness or Strictness())
         kernels, gaps, nodes = KernelTally(), GapTally(), NodeTally()
         entries: dict[str, KnownEntry] = {}
-        seen = BulkKeys()
+        seen: _Seen = defaultdict(Keys)
         for folder in folders:
             header, chunks = read_rows(folder)
             summary.parts.append(part := Part(Path(folder), header))
@@ -199,7 +201,7 @@ class Summary:
 
     def results(self) -> Iterator[tuple[Header, Result]]:
         """The results that were counted, read again. What a live run has written since is left out."""
-        seen = BulkKeys()
+        seen: _Seen = defaultdict(Keys)
         for part in self.parts:
             for rows in _unseen(Part(part.folder, part.header), read_rows(part.folder)[1], seen, most=part.found):
                 yield from ((part.header, result_of(row)) for row in rows)
@@ -221,14 +223,15 @@ def _identity(header: Header) -> Hashable:
     return backend_title(header), settings_text(header), str(header.backend.get("target")), header.seed
 
 
-def _unseen(part: Part, chunks: Iterable[list[Row]], seen: BulkKeys, most: int = sys.maxsize) -> Iterator[list[Row]]:
-    identity = _identity(part.header)
+def _unseen(part: Part, chunks: Iterable[list[Row]], seen: _Seen, most: int = sys.maxsize) -> Iterator[list[Row]]:
+    keys = seen[_identity(part.header)]
     for chunk in chunks:
         rows = chunk[: most - part.found]
-        new = seen.add(map(key_of, rows), identity)
         part.found += len(rows)
-        part.repeated += len(rows) - len(new)
-        yield rows if len(new) == len(rows) else [rows[position] for position in new]
+        for position in reversed(keys.add_all(map(key_of, rows))):
+            part.repeated += 1
+            del rows[position]
+        yield rows
 
 
 def _counted(

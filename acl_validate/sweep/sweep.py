@@ -137,7 +137,7 @@ class Sweep:
             "job": asdict(self.job),
             "selection": asdict(self._selection),
             "max_cost": self.settings.max_cost,
-            "done": self.store.done.packed() if self.plan.lazy else [],
+            "done": self.store.done.packed() if self.plan.lazy else {},
             "streaks": self.streaks.lengths,
             "host": host,
             "files": {c.path: Path(c.path).read_bytes() for c in self.captures.values()} if host else {},

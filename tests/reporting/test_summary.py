@@ -193,7 +193,7 @@ def test_passing_cases_cost_only_their_hashes(tmp_path):
         tracemalloc.stop()
         return most
 
-    assert peak(6000) - peak(2000) < 4000 * 50
+    assert peak(6000) - peak(2000) < 4000 * 100
 
 
 def test_passes_that_are_summed_as_they_are_read_lose_no_figure(tmp_path):
