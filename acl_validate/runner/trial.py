@@ -81,7 +81,8 @@ class Trial:
         return self._has_pattern(patterns) and self.fixture.thorough
 
     def _has_pattern(self, patterns: Sequence[str]) -> bool:
-        return self.case.pattern in patterns and self._is_independent
+        pattern = "small" if self.case.pattern in self.fixture.rescaled_patterns else self.case.pattern
+        return pattern in patterns and self._is_independent
 
     def ideal(self, precision: Precision) -> list[Array]:
         """The reference's outputs, rounded to their types."""
