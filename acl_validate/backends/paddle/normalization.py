@@ -2,10 +2,11 @@
 
 from typing import Any
 
+import paddle
 from paddle import _C_ops, _legacy_C_ops
 from paddle.nn import functional
 
-from acl_validate.backends.paddle.table import BOTH, Tensor, data_format, kernel
+from acl_validate.backends.paddle.table import BOTH, INFERENCE, Tensor, data_format, kernel
 from acl_validate.core.errors import Unsupported
 from acl_validate.core.shapes import LAYOUTS
 
@@ -23,11 +24,19 @@ def layer_norm(x: Tensor, scale: Tensor, bias: Tensor, axis: int, epsilon: float
     return functional.layer_norm(x, shape, weight, bias, epsilon)
 
 
-@kernel("batch_norm", layouts=LAYOUTS, paths=BOTH, only={"rank": [2, *_SPATIAL]})
+@kernel("batch_norm", layouts=LAYOUTS, only={"rank": [2, *_SPATIAL]})
 def batch_norm(
     x: Tensor, mean: Tensor, variance: Tensor, scale: Tensor, bias: Tensor, layout: str, epsilon: float
 ) -> Any:
     return functional.batch_norm(x, mean, variance, scale, bias, epsilon=epsilon, data_format=layout)
+
+
+@kernel("batch_norm", paths=INFERENCE, only={"rank": [2, *_SPATIAL]})
+def full_batch_norm(x: Tensor, mean: Tensor, variance: Tensor, scale: Tensor, bias: Tensor, epsilon: float) -> Any:
+    """oneDNN's kernel crashes without a scale or a bias, so it gets those that change nothing."""
+    scale = paddle.ones(mean.shape) if scale is None else scale
+    bias = paddle.zeros(mean.shape) if bias is None else bias
+    return batch_norm(x, mean, variance, scale, bias, "NCHW", epsilon)
 
 
 @kernel("instance_norm", only={"rank": _SPATIAL})
