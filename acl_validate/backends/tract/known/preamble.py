@@ -3,15 +3,22 @@ from typing import Any
 
 import numpy as np
 import tract
-from onnx import helper, numpy_helper, shape_inference
+from onnx import helper, numpy_helper, parser, shape_inference
 
 
-def model_of(op_type: str, inputs: Any, fed: int, outputs: int, attributes: Any) -> tuple[bytes, dict[str, Any]]:
-    """One node, and its feeds. The inputs after the first `fed` are initializers, and one of None is left out."""
+def execute(model: Any, feeds: dict[str, Any]) -> Any:
+    """With the runtime's default settings."""
+    Path("finding.onnx").write_bytes(model.SerializeToString())
+    runnable = tract.onnx().load("finding.onnx").into_model().into_runnable()
+    return [output.to_numpy() for output in runnable.run(list(feeds.values()))]
+
+
+def run(op_type: str, *inputs: Any, fed: int = 1, output: int = 0, **attributes: Any) -> Any:
+    """One output of one node. The inputs after the first `fed` are initializers, and one of None is left out."""
     names = ["" if value is None else f"x{position}" for position, value in enumerate(inputs)]
     arrays = {name: np.asarray(value) for name, value in zip(names, inputs) if name}
     feeds = dict(list(arrays.items())[:fed])
-    node = helper.make_node(op_type, names, [f"y{position}" for position in range(outputs)], **attributes)
+    node = helper.make_node(op_type, names, [f"y{position}" for position in range(output + 1)], **attributes)
     graph = helper.make_graph(
         [node],
         "finding",
@@ -20,12 +27,9 @@ def model_of(op_type: str, inputs: Any, fed: int, outputs: int, attributes: Any)
         [numpy_helper.from_array(array, name) for name, array in arrays.items() if name not in feeds],
     )
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 21)], ir_version=10)
-    return shape_inference.infer_shapes(model).SerializeToString(), feeds
+    return execute(shape_inference.infer_shapes(model), feeds)[output]
 
 
-def run(op_type: str, *inputs: Any, fed: int = 1, output: int = 0, **attributes: Any) -> Any:
-    """One output of one node, with the runtime's default settings."""
-    model, feeds = model_of(op_type, inputs, fed, output + 1, attributes)
-    Path("finding.onnx").write_bytes(model)
-    runnable = tract.onnx().load("finding.onnx").into_model().into_runnable()
-    return runnable.run(list(feeds.values()))[output].to_numpy()
+def run_graph(text: str, **feeds: Any) -> Any:
+    """The outputs of a graph in ONNX's text form."""
+    return execute(parser.parse_model(f'<ir_version: 10, opset_import: ["": 21]> finding {text}'), feeds)
