@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -196,7 +197,13 @@ class Graph:
 
 
 def _tensor_type(shape: Shape, dtype: Any) -> Any:
-    return helper.make_tensor_type_proto(schemas.element_type(dtype), shape)
+    return _shared_type(tuple(shape), schemas.element_type(dtype))
+
+
+@lru_cache(256)
+def _shared_type(shape: Shape, element_type: int) -> Any:
+    """Never changed, only copied into models."""
+    return helper.make_tensor_type_proto(element_type, shape)
 
 
 def _declared_output(value: Value) -> Any:

@@ -5,6 +5,7 @@ import inspect
 import pkgutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, TypeVar
 
 from acl_validate.backends.onnx import schemas
@@ -35,7 +36,7 @@ class Builder:
     check: Callable[..., None] | None = None  # takes some of the same arguments, and may raise Unsupported
     options: Mapping[str, Any] = field(default_factory=dict)  # the rest of `Backend.kernel`'s
 
-    @property
+    @cached_property
     def parameters(self) -> list[inspect.Parameter]:
         return list(inspect.signature(self.function).parameters.values())[1:]
 
