@@ -14,6 +14,8 @@ from acl_validate.core.errors import Unsupported, UsageError
 
 _DTYPES = ("float32", "int64", "int8", "bool", "qasymm8_signed")
 _ABSENT = ("col2im", "mean_stddev_norm", "roi_pool", "max_unpool")
+# Some other equations corrupt its memory, which later cases would pay for.
+_EQUATIONS = ("ij,jk->ik", "ij,kj->ik", "bij,bjk->bik", "bhqd,bhkd->bhqk", "bhqk,bkhd->bqhd", "bsd,dhe->bshe")
 
 # How it says that it lacks a node, or a type or a rank of one. Any other error is a failure.
 _REFUSALS = (
@@ -36,6 +38,7 @@ def make(options: Sequence[str]) -> OnnxBackend:
     backend = onnx_backend("opencv", load, version=cv2.__version__, dtypes=_DTYPES)
     for op in _ABSENT:
         backend.declare(op, dtypes=[])
+    backend.declare("einsum", only={"equation": _EQUATIONS})
     return backend
 
 
