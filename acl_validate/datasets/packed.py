@@ -165,6 +165,7 @@ def product_paths(d: Draw) -> Iterator[Columns]:
 
     sizes = [(1, 1, _VOCABULARY), (1, 1, 4099), (1, 4096, 67), (1, 1024, 256), (4, _DEEPEST, 16), (3, 11_008, 9)]
     sizes += [(16, 1024, 64), (64, 256, 128), (35, 2304, 37), (259, 2, 67), (4099, 1, 5)]
+    sizes += [(1, _DEEPEST + 1, 67), (9, 8193, 17)]  # odd counts of blocks
     yield from (row | lossless for row in _in_turn(d, sizes, build))
     for data in ("random", "saturated", "positive", "int8_near"):
         yield build(_packing(d), 2, d.any((4096, _DEEPEST)), 9) | {"data": data}

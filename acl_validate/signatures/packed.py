@@ -24,7 +24,7 @@ def _is_grouped(format: str) -> bool:
 
 
 def _blocks_shape(weights: Shape, format: str, block_size: int) -> Shape:
-    require(weights, "needs at least one axis")
+    require(weights and block_size >= 0, "needs at least one axis, and a block_size that is not negative")
     length = FORMATS[format].block_length(block_size, weights[-1])
     return (*weights[:-1], -(-weights[-1] // length))
 

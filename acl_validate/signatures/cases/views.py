@@ -14,6 +14,8 @@ _SPELT_OUT = re.compile(r"[0-9]{1,12}(x[0-9]{1,12})*")
 _MOST_GAPS = 1 << 24  # elements, in a view whose strides are spelt out
 # The last axis of these holds the fields of a record, such as a box's corners. They cannot all be one number.
 _RECORDS = ("rois", "boxes", "base")
+# Nor can these, which say where the parts of a tensor end, or give each token a place of its own.
+_PLACES = ("offsets", "cu_seqlens_q", "cu_seqlens_k", "slot_mapping")
 
 
 class View(NamedTuple):
@@ -147,7 +149,7 @@ def _problem(case: Case, name: str, view: View) -> str | None:
         return f"{name} is also the output, which is contiguous"
     if repeated and name in case.captures:
         return f"a stride of 0 would change the values of {name}, which come from a file"
-    holds_records = name in _RECORDS or (name == "indices" and case.op in ("gather_nd", "scatter"))
+    holds_records = name in (*_RECORDS, *_PLACES) or (name == "indices" and case.op in ("gather_nd", "scatter"))
     if holds_records and len(shape) - 1 in repeated:
         return f"the values along the last axis of {name} must differ"
     return None
