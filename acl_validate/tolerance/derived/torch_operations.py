@@ -20,6 +20,7 @@ _CASTS = ("to_copy", "convert_element_type")
 # A kernel for one of these must not overflow in a narrow type. For others, such as the losses, torch's own do.
 _HIDDEN = ("norm", "softmax", "logsumexp", "var", "std", "addmm", "addmv", "addbmm")
 _TAKE_NUMBERS = (rules.arithmetic, rules.addition, rules.power, rules.remainder, rules.comparison)
+_PLACE_OF_GROUPS = {"convolution": 8, "convolution_backward": 9}
 _RANGES = ("arange", "linspace", "logspace")  # their length must not move with a rounded step
 
 
@@ -218,6 +219,8 @@ class Operations(TorchDispatchMode):  # type: ignore[misc]
 
         step = Step(self.steps, name, compute, list(operands.values()), self.steps.promoted(self._grades(args)))
         results = iter(apply(rule, step))
+        if name in _PLACE_OF_GROUPS:  # in float64, torch takes them one by one
+            self.steps.count += args[_PLACE_OF_GROUPS[name]] // 4
 
         def disturbed(value: Any) -> Any:
             if not isinstance(value, torch.Tensor):
