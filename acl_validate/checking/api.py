@@ -20,6 +20,7 @@ _DECLARATIONS = (
     *("accumulate", "algorithm", "compute", "deterministic", "empty", "flush", "in_place", "input_precision", "nan"),
     *("strided", "summation", "tolerance", "ulps"),
 )
+_IF_SOME_SIZES = "If the kernel is written for some sizes only, say which with `sizes` or `multiple_of`."
 
 
 def check(
@@ -90,6 +91,8 @@ def check(
     report = run(
         operator, operator.adapter(kernel, str(device), **declarations), kernel, settings, case, out is not None
     )
+    if problem.sizes and any(failure.status == "error" for failure in report.failures):
+        report = replace(report, text=f"{report.text}\n\n{_IF_SOME_SIZES}")
     if raises and not report.passed:
         raise AssertionError(report.text)
     return report

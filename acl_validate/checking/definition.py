@@ -1,8 +1,11 @@
 """A problem as an ordinary operator: a signature, and a fixture whose bound is derived."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
+
+import numpy as np
 
 from acl_validate.checking.calls import Caller, with_gradients
 from acl_validate.checking.data import bell, describe_pattern, generate, patterns_of
@@ -13,7 +16,7 @@ from acl_validate.checking.rows import Row, Rows, with_scalars
 from acl_validate.checking.shapes import Sizes, nearest, sizes_text
 from acl_validate.checking.survey import Survey
 from acl_validate.core.case import Case
-from acl_validate.core.dtypes import Array
+from acl_validate.core.dtypes import Array, widen
 from acl_validate.core.errors import InvalidCase, UsageError, describe, require
 from acl_validate.datasets.algebra import table
 from acl_validate.datasets.draw import Columns, Draw
@@ -22,8 +25,26 @@ from acl_validate.fixtures.fixture import Fixture
 from acl_validate.fixtures.inputs.patterns import Source
 from acl_validate.signatures.attributes import Attribute, Choice, Int
 from acl_validate.signatures.signature import Input, Output, Signature
+from acl_validate.tolerance.expected import Expected
+from acl_validate.tolerance.precision import Precision
 
 _DRAWN_ROWS = 24
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Fixture(Fixture):
+    """A plain reference may divide 0 by 0, or overflow even in float64, where a careful kernel has an answer."""
+
+    means_infinities: bool  # whether it gives some on ordinary data too, as a mask does
+
+    def expect(self, case: Case, inputs: Mapping[str, Array], precision: Precision) -> list[Expected]:
+        expected = super().expect(case, inputs, precision)
+        if not all(np.isfinite(widen(array)).all() for array in inputs.values()):
+            return expected
+        return [
+            item.without(np.isnan(item.value) if self.means_infinities else ~np.isfinite(item.value))
+            for item in expected
+        ]
 
 
 class Operator:
@@ -38,7 +59,7 @@ class Operator:
         self._upstream = self._upstream_names()
         self._rows = Rows(self._survey, patterns_of(problem))
         first = self._columns(self._survey.base, problem.first_scalars)
-        self.fixture = Fixture(
+        self.fixture = _Fixture(
             self._signature(),
             reference=self._reference,
             bound="derived",
@@ -53,6 +74,7 @@ class Operator:
             thorough=True,
             simpler=self._simpler,
             describe=self._describe,
+            means_infinities=any(np.isinf(output).any() for output in self._survey.outputs),
         )
 
     def adapter(self, kernel: Callable[..., Any], device: str = "cpu", **declarations: Any) -> Adapter:

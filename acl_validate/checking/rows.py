@@ -4,6 +4,8 @@ Deriving a bound takes some twenty runs of the reference, so each row is cut to 
 """
 
 import itertools
+import os
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -25,6 +27,7 @@ _LONGER_SIZES = (67, 131, 48, 100, 259, 33)
 _OTHER_SIZES = (5, 19, 3, 35, 12, 9, 70)
 _ROWS_FOR_GAIN = 35
 _SHORTEST_LOOP = 259  # a loop in Python is dear, but one row must cross a kernel's chunks of up to 256 steps
+_MOST_INTERPRETED, _MOST_PROGRAMS = 2051, 131
 _SMALL = (3, 2, 5)
 _BATCHES = (2, 3, 1)
 _FOR_EVERY_SIZE = ((4099, "random", _LONG), (65_539, "far_end", _LONGEST))
@@ -169,7 +172,7 @@ class Rows:
 
     def _granted(self, wish: Wish) -> Row | None:
         """If the reference refuses the sizes, some may have to divide others, as powers of two do, or be equal."""
-        base, wanted = self._survey.base, wish.sizes
+        base, wanted = self._survey.base, {name: min(size, self._most(name)) for name, size in wish.sizes.items()}
         longest = max((wanted[name] for name in wish.point), default=max(wanted.values(), default=1))
         attempts = (
             wanted,
@@ -181,6 +184,13 @@ class Rows:
             if (sizes := self._within_budget(self._nearest(attempt), wish)) is not None:
                 return Row(sizes, wish.data)
         return Row(base, wish.data) if not wish.point else None
+
+    def _most(self, name: str) -> int:
+        """Triton's interpreter takes milliseconds for each program, and a kernel often has one for each row."""
+        if os.environ.get("TRITON_INTERPRET") != "1" or "triton" not in sys.modules:
+            return self._allowed[name][-1]
+        is_last = any(name in operand.axes[-1].names for operand in self._survey.problem.operands if operand.axes)
+        return _MOST_INTERPRETED if is_last or name in self._worked_along else _MOST_PROGRAMS
 
     def _within_budget(self, sizes: Sizes, wish: Wish) -> Sizes | None:
         """None if the reference refuses them."""

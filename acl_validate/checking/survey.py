@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -77,6 +78,8 @@ def _first_run(problem: Problem) -> tuple[dict[str, int], Work]:
                 return sizes, work
             refusals.append(f"the reference gives an empty output at {sizes_text(sizes)}")
     advice = "; it took no other size that was tried, so check `shapes`, `sizes` and `domains`"
+    if problem.arrays == "numpy" and "torch" in sys.modules and refusals and "ndarray" in refusals[0]:
+        raise UsageError(f'{refusals[0]}; if it takes tensors, pass arrays="torch"')
     raise UsageError(refusals[0] + advice * (len(refusals) > 1) if refusals else "`shapes` has no valid size")
 
 

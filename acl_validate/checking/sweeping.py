@@ -66,14 +66,14 @@ def run(
         import_operators(file)  # the known failures may name them
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        files.write_operator(folder, operator.problem)
         files.write_backend(folder, adapter, kernel, in_process=settings.in_process)
         with files.served_here(folder, backend), _Sweep(own, cases, flags=_FOLDER_FLAGS) as sweep:
             sweep.run_here()
             summary = sweep.finish()
         record(summary)
         report = Report.of(summary, stopped=sweep.enough_failures)
-        keep = keep or bool(report.failures)
+        if keep := keep or bool(report.failures):
+            files.write_operator(folder, operator.problem)
         return report
     finally:
         if not keep:

@@ -103,7 +103,7 @@ def cached(x, seen={}):  # noqa: B006
         (lambda x: (x + x).astype(np.float64), "wrong dtype: got float64, expected float32"),
         (lambda x, out: np.add(x[:-1], x[:-1], out=out[:-1]), "never written"),
         (lambda x: (x + x).ravel(), "wrong shape"),
-        (lambda x: x[3] + x[3] and x + x, "ERROR"),
+        (lambda x: x[3] + x[3] and x + x, "ERROR(?s:.*)`sizes` or `multiple_of`"),
     ],
 )
 def test_other_ways_to_be_wrong(kernel, words):
@@ -207,6 +207,21 @@ def test_several_outputs_of_several_types():
     assert quick(kernel, lambda x: (x.max(-1), x.argmax(-1)), shapes=ROWS)
     with pytest.raises(AssertionError, match="output 1: "):
         quick(kernel, lambda x: (x.max(-1), x.argmin(-1)), shapes=ROWS)
+
+
+def test_where_the_reference_breaks_down_a_careful_kernel_is_not_judged():
+    def plain(x):
+        return np.log(np.exp(x).sum(-1)), x / np.abs(x).max(-1, keepdims=True)
+
+    def careful(x):
+        return np.logaddexp.reduce(x, -1), x / np.abs(x).max(-1, keepdims=True).clip(1e-30)
+
+    assert quick(careful, plain, shapes=ROWS, patterns=["random", "offset", "offset_negative", "zeros"])
+
+
+def test_an_infinity_that_is_meant_is_judged():
+    with pytest.raises(AssertionError, match="expected -inf"):
+        quick(lambda x: np.where(x > 0, x, -1e30), lambda x: np.where(x > 0, x, -np.inf), shapes=ROWS)
 
 
 def test_special_values_are_asked_for():
