@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from acl_validate.checking.calls import Caller, with_gradients
-from acl_validate.checking.data import bell, describe_pattern, generate, patterns_of
+from acl_validate.checking.data import bell, describe_pattern, generate, patterns_of, rescaled_patterns
 from acl_validate.checking.kernel import Adapter, OutputType
 from acl_validate.checking.outputs import output_types
 from acl_validate.checking.problem import Problem, id_names, several
@@ -66,6 +66,7 @@ class Operator:
             arrays=problem.arrays,
             dataset=table(" ".join([*first, "data"]), [*first.values(), patterns_of(problem)[0]]),
             patterns=patterns_of(problem),
+            rescaled_patterns=rescaled_patterns(problem),
             generate={operand.name: partial(generate, problem, operand) for operand in problem.operands}
             | dict.fromkeys(self._upstream, _upstream_values),
             draw=self._draw,

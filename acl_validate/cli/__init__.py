@@ -18,9 +18,9 @@ from acl_validate.reporting.text import printable
 
 _COMMANDS = {
     "run": "validate a backend",
-    "check": "judge a kernel against its torch reference, both in KernelBench's convention",
     "repro": "run one case and show it in detail",
     "blame": "name the nodes that make a model's output wrong",
+    "check": "judge a kernel against its torch reference, both in KernelBench's convention",
     "list": "list operators, backends, datasets or cases",
     "report": "merge and print the results of runs",
     "diff": "compare two runs",
