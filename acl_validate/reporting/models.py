@@ -16,10 +16,13 @@ class Share(NamedTuple):
     nodes: int
     exempt: int
 
+    @property
+    def percent(self) -> str:
+        """Rounded down, so that only all the nodes read as 100%."""
+        return f"{1000 * self.judged // max(self.nodes, 1) / 10:g}%"
+
     def __str__(self) -> str:
-        # Rounded down, so that only all the nodes read as 100%.
-        percent = 1000 * self.judged // max(self.nodes, 1) / 10
-        text = f"{one_line(self.model)}: {self.judged:,} of {counted(self.nodes, 'node')} judged ({percent:g}%)"
+        text = f"{one_line(self.model)}: {self.judged:,} of {counted(self.nodes, 'node')} judged ({self.percent})"
         return text + (f"; {counted(self.exempt, 'more needs', 'more need')} no verdict" if self.exempt else "")
 
 
