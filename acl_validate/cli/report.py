@@ -22,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--format", type=str.lower, choices=_FORMATS.values(), help="default: by the ending of --output, else table"
     )
     parser.add_argument("--output", type=Path, metavar="FILE", help="write here instead of standard output")
+    parser.add_argument("-v", "--verbose", action="store_true", help="as for `run`; a report is in full either way")
     options.add_strictness(parser)
     parser.add_argument("--compare", action="store_true", help="set several backends' runs side by side")
 

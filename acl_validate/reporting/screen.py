@@ -43,8 +43,9 @@ def _table(summary: Summary, width: int) -> str:
         return _families(summary, width)
     cells = summary.tally(3)
     headers, rows = tally_rows(summary, cells)
-    families = [*(one_line(summary.family_of(op)) for op, *_ in cells), ""]
-    return grid([*headers, "family"], [[*row, family] for row, family in zip(rows, families)], labels=3)
+    if any(families := [one_line(summary.header.families.get(op, "")) for op, *_ in cells]):
+        headers, rows = [*headers, "family"], [[*row, family] for row, family in zip(rows, [*families, ""])]
+    return grid(headers, rows, labels=3)
 
 
 def _families(summary: Summary, width: int) -> str:

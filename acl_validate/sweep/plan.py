@@ -19,7 +19,6 @@ from acl_validate.runner.runner import NO_KERNEL
 from acl_validate.signatures.kernels.manifest import Manifest
 from acl_validate.sweep.pieces import Piece, likeliest_first, pieces_of, share_of
 from acl_validate.sweep.selection import Selection, cost_of, is_affordable, stock_cases
-from acl_validate.sweep.selection import kernels_for as kernels_for
 
 Batch: TypeAlias = bytes  # compressed, so that 100,000 cases take little more memory than 10,000
 Lot: TypeAlias = Batch | Piece
