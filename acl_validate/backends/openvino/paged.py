@@ -10,6 +10,7 @@ from openvino.op import _PagedAttentionExtension
 from acl_validate.backends.openvino.model import infer, model_of
 from acl_validate.backends.openvino.nodes import real
 from acl_validate.core.dtypes import Array
+from acl_validate.core.errors import Unsupported
 
 if TYPE_CHECKING:
     from acl_validate.backends.openvino.adapter import OpenVINO
@@ -38,7 +39,7 @@ def offer_paged_attention(backend: "OpenVINO") -> None:
 
         def build(**inputs: Node) -> Any:
             options = _options(scale or q.shape[2] ** -0.5, window, alibi_slopes, int(seq_lens.max()), sinks)
-            node = _PagedAttentionExtension([given.output(0) for given in (*inputs.values(), *options)])
+            node = _node(*inputs.values(), *options)
             for name, cache in (("k", k_cache), ("v", v_cache)):
                 node.get_rt_info()[f"num_{name}_heads"], node.get_rt_info()[f"{name}_head_size"] = cache.shape[2:]
             return node.output(0)
@@ -46,6 +47,15 @@ def offer_paged_attention(backend: "OpenVINO") -> None:
         model = model_of(build, tuple((name, (-1, *x.shape[1:]), x.dtype) for name, x in feeds.items()), {})
         model.set_rt_info("f32", ["runtime_options", "KV_CACHE_PRECISION"])  # by default it is 8 bits, packed
         return infer(backend.load(model, feeds), feeds)[0].reshape(*q.shape[:2], -1)
+
+
+def _node(*inputs: Node) -> Node:
+    try:
+        return _PagedAttentionExtension([given.output(0) for given in inputs])
+    except RuntimeError as error:
+        if f"but it has {len(inputs)}" not in str(error):
+            raise
+        raise Unsupported("this version's PagedAttention has other inputs than that of 2026.5") from None
 
 
 def _feeds(
