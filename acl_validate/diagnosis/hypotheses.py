@@ -10,6 +10,7 @@ import numpy as np
 from acl_validate.core.case import Case
 from acl_validate.core.dtypes import DTYPES, Array
 from acl_validate.core.policies import Policy
+from acl_validate.diagnosis.misreadings import misreadings
 from acl_validate.runner.trial import Trial, Verdict
 from acl_validate.signatures.attributes import Choice, Flag, Pads, PerAxis
 from acl_validate.signatures.cases import make_case, row_of
@@ -79,6 +80,8 @@ def other_cases(
     for name, text, other in neighbours(case):
         if other.outputs == case.outputs and all(case.inputs[item] == tensor for item, tensor in other.inputs.items()):
             yield Hypothesis(f"matches another {name}", f"the output matches {text}", matches(other, trial.inputs))
+    for cause, note, inputs in misreadings(case, trial.inputs):
+        yield Hypothesis(cause, note, matches(case, inputs))
     names = list(case.inputs)[:2]
     if len(names) == 2 and case.inputs[names[0]] == case.inputs[names[1]]:
         swapped = {**trial.inputs, names[0]: trial.inputs[names[1]], names[1]: trial.inputs[names[0]]}
