@@ -8,18 +8,25 @@ from typing import Any
 
 from acl_validate.checking import folder as files
 from acl_validate.checking.definition import Operator
-from acl_validate.checking.problem import name_of, read_problem
+from acl_validate.checking.problem import name_of, read_problem, several
 from acl_validate.checking.report import Report
 from acl_validate.checking.sweeping import run
 from acl_validate.core.errors import UsageError, unknown
 from acl_validate.sweep.collected import session_settings
-from acl_validate.sweep.settings import settings_from
+from acl_validate.sweep.settings import Settings, settings_from
 
 # Of the options of `Backend.kernel`. The others are about attributes, layouts and models, which a check has none of.
 _DECLARATIONS = (
     *("accumulate", "algorithm", "compute", "deterministic", "empty", "flush", "in_place", "input_precision", "nan"),
     *("strided", "summation", "tolerance", "ulps"),
 )
+_KINDS: dict[str, tuple[Any, str]] = {
+    **dict.fromkeys(("seed", "threads", "max_cost", "maxfail"), (int, "a whole number")),
+    **dict.fromkeys(("known", "out"), (str | os.PathLike, "a path")),
+    "timeout": (int | float, "a number of seconds"),
+    "mode": (str, "text"),
+    "in_process": (bool, "true or false"),
+}
 _IF_SOME_SIZES = "If the kernel is written for some sizes only, say which with `sizes` or `multiple_of`."
 
 
@@ -63,11 +70,20 @@ def check(
     __tracebackhide__ = True
     if files.is_only_loading():
         return Report(True, [], [], "")
-    _check_arguments(kernel, name, declarations, seed=seed, max_cost=max_cost, maxfail=maxfail)
-    if timeout is not None and not isinstance(timeout, int | float):
-        raise UsageError(f"`timeout` must be a number of seconds, not {timeout!r:.80}")
+    _check_arguments(kernel, declarations)
+    settings = _settings(
+        seed=seed,
+        mode=mode,
+        timeout=timeout,
+        threads=threads,
+        max_cost=max_cost,
+        known=known,
+        maxfail=maxfail,
+        out=out,
+        in_process=bool(in_process) or None,
+    )
     problem = read_problem(
-        name or name_of(kernel),
+        str(name) if name else name_of(kernel),
         reference,
         shapes=shapes,
         dtypes=dtypes,
@@ -82,15 +98,9 @@ def check(
         patterns=patterns,
         special_values=special_values,
     )
-    flags = {"seed": seed, "mode": mode, "timeout": timeout, "max_cost": max_cost, "maxfail": maxfail}
-    flags |= {"threads": _listed(threads), "known": _listed(known), "out": out and os.fspath(out)}
-    flags |= {"in_process": in_process or None}
-    given = {name: value for name, value in flags.items() if value is not None}
-    settings = replace(session_settings() or settings_from({}), **given)
     operator = Operator(problem)
-    report = run(
-        operator, operator.adapter(kernel, str(device), **declarations), kernel, settings, case, out is not None
-    )
+    adapter = operator.adapter(kernel, str(device), **declarations)
+    report = run(operator, adapter, kernel, settings, case=case, keep=out is not None)
     if problem.sizes and any(failure.status == "error" for failure in report.failures):
         report = replace(report, text=f"{report.text}\n\n{_IF_SOME_SIZES}")
     if raises and not report.passed:
@@ -98,14 +108,9 @@ def check(
     return report
 
 
-def _check_arguments(kernel: object, name: object, declarations: Mapping[str, Any], **numbers: object) -> None:
+def _check_arguments(kernel: object, declarations: Mapping[str, Any]) -> None:
     if not callable(kernel):
         raise UsageError(f"the kernel must be a function, not {kernel!r:.80}")
-    if name is not None and not isinstance(name, str):
-        raise UsageError(f"`name` must be text, not {name!r:.80}")
-    for option, value in numbers.items():
-        if value is not None and type(value) is not int:
-            raise UsageError(f"`{option}` must be a whole number, not {value!r:.80}")
     for option in declarations:
         if option in ("atol", "rtol"):
             raise UsageError(f"check takes no `{option}`: the allowed error is derived from the reference")
@@ -114,5 +119,13 @@ def _check_arguments(kernel: object, name: object, declarations: Mapping[str, An
             raise UsageError("check has an " + unknown("option", option, (*own, *_DECLARATIONS)))
 
 
-def _listed(given: Any) -> list[Any] | None:
-    return None if given is None else list(given) if isinstance(given, list | tuple | range) else [given]
+def _settings(**options: Any) -> Settings:
+    """What is not given comes from pytest's flags, or from pyproject.toml."""
+    given = {name: value for name, value in options.items() if value is not None}
+    for name, value in given.items():
+        kind, in_words = _KINDS[name]
+        values = several(value) if name in ("threads", "known") else [value]
+        if not all(isinstance(item, kind) for item in values):
+            raise UsageError(f"`{name}` must be {in_words}, not {value!r:.80}")
+        given[name] = values if name in ("threads", "known") else value
+    return replace(session_settings() or settings_from({}), **given)

@@ -49,8 +49,7 @@ class Adapter:
         parameters = [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY) for name in takes]
         kernel.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         backend = Backend(self.op, target=self.device)
-        arrays = {"arrays": self.arrays} if self.arrays != "numpy" else {}
-        backend.kernel(self.op, dtypes=dtypes, **arrays, **self.declarations)(kernel)
+        backend.kernel(self.op, dtypes=dtypes, arrays=self.arrays, **self.declarations)(kernel)
         return backend
 
     def _call(self, caller: Caller, given: Mapping[str, Any]) -> Any:

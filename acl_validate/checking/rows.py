@@ -19,7 +19,8 @@ from acl_validate.fixtures.suite.real_sizes import ALIGNED
 # In the units of `Look.cost`, beyond what the smallest case costs.
 _USUAL, _LONG, _LONGEST = 40_000, 250_000, 1_500_000
 _IN_ALL = 24_000_000  # for each dtype
-_FEWEST_ROWS = 16  # however dear they are
+_FEWEST_ROWS = 24  # however dear they are
+_USUAL_OPERATIONS = 300  # a reference of no more steps than this loses no row for their overhead
 _MOST_LISTED = 24  # a size with no more choices than this gets each of them
 _OVERSHOOT = 8  # a run to learn the cost may take that many budgets
 
@@ -73,7 +74,8 @@ class Rows:
     @cached_property
     def planned(self) -> list[Row]:
         """The most telling come first, since a dear reference gets only some."""
-        parts = (self._each_pattern(), self._each_size(), self._long_sizes(), self._together())
+        patterns = self._each_pattern()  # they take two turns in five
+        parts = (patterns, self._each_size(), patterns, self._long_sizes(), self._together())
         wishes = filter(None, itertools.chain.from_iterable(itertools.zip_longest(*parts)))
         rows, spent = list(self._each_listed_size()), 0
         if example := self._survey.problem.example:
@@ -83,7 +85,7 @@ class Rows:
                 break
             if (row := self._granted(wish)) is not None and row not in rows:
                 rows.append(row)
-                spent += self._survey.look(row.sizes).cost
+                spent += self._survey.look(row.sizes).cost_beyond(_USUAL_OPERATIONS)
         return rows or [Row(self._survey.base, self._patterns[0])]
 
     def affordable_draws(self, wanted: int) -> int:
@@ -243,9 +245,11 @@ def _halved(size: int) -> int:
 
 
 def with_scalars(rows: Sequence[Row], choices: Mapping[str, Sequence[str]]) -> Iterator[tuple[Row, dict[str, Any]]]:
-    """The rows take the combinations of scalars in turn, and go round again if there are more of those."""
+    """The rows take the combinations of scalars in turn, and go round again if there are more of those.
+
+    Each round of combinations starts one further on, or a sort of row might meet only one of them.
+    """
     combinations = [dict(zip(choices, values)) for values in itertools.product(*choices.values())]
     count = max(len(rows), min(len(combinations), 4 * len(rows)))
     for turn in range(count):
-        # The rows come in fours, of four sorts. Without the second term a sort might meet one combination only.
-        yield rows[turn % len(rows)], combinations[(turn + turn // 4 * (count == len(rows))) % len(combinations)]
+        yield rows[turn % len(rows)], combinations[(turn + turn // len(combinations)) % len(combinations)]

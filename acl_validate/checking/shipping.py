@@ -72,8 +72,10 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         self._by_name, self._undo = by_name, undo
         self._variables: dict[int, tuple[types.ModuleType, str]] = {}
         frames = [info.frame for info in inspect.stack(0)]
-        self._calling = {frame.f_globals.get("__name__") for frame in frames}
-        self._unfinished = {frame.f_globals.get("__name__") for frame in frames if frame.f_code.co_name == "<module>"}
+        self._calling = {frame.f_globals.get("__name__", "") for frame in frames}
+        self._unfinished = {
+            frame.f_globals.get("__name__", "") for frame in frames if frame.f_code.co_name == "<module>"
+        }
         for name in self._calling:
             self._note_variables(sys.modules.get(name))
 
@@ -164,8 +166,8 @@ def _rebuilt_ctypes(item: Any) -> Any:
     if isinstance(item, ctypes.CDLL):
         functions = {name: value for name, value in vars(item).items() if isinstance(value, item._FuncPtr)}
         return type(item), (item._name,), functions
-    if isinstance(item, ctypes._CFuncPtr) and hasattr(item, "__name__"):
-        return _c_function, (item._objects["0"]._name, item.__name__, item.argtypes, item.restype)  # type: ignore[index]
+    if type(item).__name__ == "_FuncPtr" and hasattr(item, "__name__"):
+        return _c_function, (item._objects["0"]._name, item.__name__, item.argtypes, item.restype)
     if isinstance(item, type) and issubclass(item, ctypes._Pointer):
         return ctypes.POINTER, (item._type_,)
     if isinstance(item, type) and item.__name__.startswith("ndpointer_"):

@@ -35,7 +35,11 @@ class Look(NamedTuple):
 
     @property
     def cost(self) -> int:
-        return self.elements + _ELEMENTS_PER_OPERATION * self.operations
+        return self.cost_beyond(0)
+
+    def cost_beyond(self, operations: int) -> int:
+        """Less the overhead of that many operations."""
+        return self.elements + _ELEMENTS_PER_OPERATION * max(self.operations - operations, 0)
 
 
 class Refused(InvalidCase):

@@ -51,12 +51,13 @@ def run(
     adapter: Adapter,
     kernel: Any,
     settings: Settings,
+    *,
     case: str | None = None,
     keep: bool = False,
 ) -> Report:
     """The folder stays after a failure, since the command that repeats a case needs it."""
     backend = adapter.backend(kernel)
-    cases = None if case is None else [parse_id(case)]
+    cases = None if case is None else [parse_id(str(case))]
     folder = Path(settings.out if keep and settings.out else tempfile.mkdtemp(prefix="acl-validate-check-"))
     general = {name: getattr(settings, name) for name in _GENERAL}
     if adapter.arrays == "torch" and settings.timeout == DEFAULT_TIMEOUT:

@@ -1,5 +1,6 @@
 """Any callable reaches a process of its own: from a test, a script, a notebook's cell or another module."""
 
+import ctypes
 import os
 import subprocess
 import sys
@@ -98,3 +99,14 @@ def test_checks_reach_the_table_and_the_results_of_a_pytest_session(tmp_path, cl
     for text in (done.stdout.partition("= acl_validate =")[2], cli("report", "out").stdout):
         assert "check_lambda" in text
         assert "FAIL  check_kernel" in text
+
+
+@pytest.mark.runtime("cc")
+def test_a_function_of_a_c_library_travels(tmp_path):
+    source = "void twice(float *x, float *y, int n) { while (n--) y[n] = 2 * x[n]; }"
+    subprocess.run(
+        ["cc", "-shared", "-fPIC", "-xc", "-", "-o", tmp_path / "twice.so"], input=source.encode(), check=True
+    )
+    twice = ctypes.CDLL(tmp_path / "twice.so").twice
+    twice.argtypes = [np.ctypeslib.ndpointer(np.float32), ctypes.POINTER(ctypes.c_float), ctypes.c_int]
+    assert small(lambda x, out: twice(x, out.ctypes.data_as(twice.argtypes[1]), len(x)), lambda x: 2 * x)

@@ -1,6 +1,9 @@
 """check() with torch: modules, gradients, and the command for KernelBench's files."""
 
 import json
+import os
+import subprocess
+import sys
 import textwrap
 from functools import partial
 
@@ -159,3 +162,42 @@ def test_the_command_names_what_is_wrong_with_a_file(capsys, tmp_path, reference
     code, found = checked(capsys, tmp_path, kernel, "--in-process", reference=reference)
     assert (code, found["passed"]) == (2, False)
     assert words in found["error"]
+
+
+def test_a_compiled_function_reaches_its_process():
+    import torch
+
+    compiled = torch.compile(rms_norm, backend="aot_eager", fullgraph=True)
+    assert quick(compiled, rms_norm, shapes={"x": "M 40", "weight": "40"}, in_process=False)
+
+
+TRITON = """
+import triton
+import triton.language as tl
+import torch
+from acl_validate import check
+
+@triton.jit
+def rows(x, y, width, BLOCK: tl.constexpr):
+    places = tl.program_id(0) * width + tl.arange(0, BLOCK)
+    inside = tl.arange(0, BLOCK) < width
+    powers = tl.load(x + places, inside, other=-float("inf"))
+    powers = tl.exp(powers - tl.max(powers, 0))
+    tl.store(y + places, powers / tl.sum(powers, 0), inside)
+
+def softmax(x):
+    y = torch.empty_like(x)
+    rows[(len(x),)](x, y, x.shape[1], triton.next_power_of_2(x.shape[1]))
+    return y
+
+report = check(softmax, lambda x: x.softmax(-1), shapes={"x": "M N"}, arrays="torch", patterns=["random"])
+print(*(max(result.shapes["x"][axis] for result in report.results) for axis in (0, 1)))
+"""
+
+
+@pytest.mark.runtime("triton")
+def test_an_interpreted_triton_kernel_gets_few_programs(tmp_path):
+    (tmp_path / "script.py").write_text(TRITON)
+    variables = os.environ | {"TRITON_INTERPRET": "1"}
+    done = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, env=variables, capture_output=True, text=True)
+    assert done.stdout.split() == ["131", "2051"], done.stderr

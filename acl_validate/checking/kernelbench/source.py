@@ -43,8 +43,9 @@ class Source:
         module.__file__ = self.file
         if (folder := str(Path(self.file).resolve().parent)) not in sys.path:
             sys.path.append(folder)
+        _Replacing(changes).visit(tree)
         try:
-            exec(compile(_Replacing(changes).visit(tree), self.file, "exec"), vars(module))
+            exec(compile(tree, self.file, "exec"), vars(module))
         finally:
             del sys.modules[module.__name__]  # so that its classes are stored by value
         return module
