@@ -56,12 +56,13 @@ RULES = {
         lambda x, y, a, b: 20 * y,
     ),
     "gelu": Rule(
-        "8 u |y| + 4 u |x|. In x (1 + erf) / 2 the sum cancels for negative x, and keeps erf's 5 ULPs, its argument's "
-        "error and its own rounding: under 8 u, times |x| / 2.",
-        lambda x, y: 8 * y + 4 * abs(x),
+        "8 u |y| + 6 u |x|. In x (1 + erf) / 2 the sum cancels for negative x, and keeps erf's absolute error, which "
+        "is up to 10 u for a polynomial made for gelu, with its argument's error and its own rounding: 12 u, times "
+        "|x| / 2.",
+        lambda x, y: 8 * y + 6 * abs(x),
     ),
     "gelu_tanh": Rule(
-        "The tanh form gets 6 u |x| in place of 4: 8 ULPs for tanh, 3 u from its argument and u from the sum.",
+        "The tanh form also gets 6 u |x|: 8 ULPs for tanh, 3 u from its argument and u from the sum.",
         lambda x, y: 8 * y + 6 * abs(x),
     ),
     "swish": Rule(
