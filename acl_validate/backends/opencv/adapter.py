@@ -13,7 +13,7 @@ from acl_validate.core.dtypes import Array
 from acl_validate.core.errors import Unsupported, UsageError
 
 _DTYPES = ("float32", "int64", "int8", "bool", "qasymm8_signed")
-_ABSENT = ("col2im", "mean_stddev_norm", "roi_pool", "max_unpool")
+_ABSENT = ("col2im", "mean_stddev_norm", "max_unpool", "roi_pool", "stft")
 # Some other equations corrupt its memory, which later cases would pay for.
 _EQUATIONS = ("ij,jk->ik", "ij,kj->ik", "bij,bjk->bik", "bhqd,bhkd->bhqk", "bhqk,bkhd->bqhd", "bsd,dhe->bshe")
 
