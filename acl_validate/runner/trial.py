@@ -101,7 +101,9 @@ class Trial:
             return verdict
         # An index, as of argmax, cannot show that NaN was met.
         values = [expected.value for expected in verdict.expected]
-        if not any(np.isnan(value).any() if value.dtype.kind == "f" else self.has_nan() for value in values):
+        meets_nan = any(np.isnan(value).any() if value.dtype.kind == "f" else self.has_nan() for value in values)
+        # Flushing can make one, as when a subnormal number over 0 becomes 0 / 0.
+        if not meets_nan and not any(self._flushed(0, verdict.precision)):
             return verdict
         other = self.judge_as(outputs, replace(verdict.precision, nan="ignore"), policy)
         return other if other.passed or other.wrong < verdict.wrong else verdict

@@ -237,3 +237,15 @@ def test_a_pass_records_what_a_shortcut_let_through():
     assert run("neg", lambda x: -x, {"x": (9,)}).let_through is None
     assert run("neg", lambda x: -x, {"x": (9,)}, ulps=256).let_through == 0
     assert run("neg", rough, {"x": (9,)}, ulps=256).let_through == pytest.approx(2**-17, rel=0.02)
+
+
+def test_a_kernel_may_drop_a_nan_that_comes_from_flushing_subnormals():
+    backend = Backend("flushing")
+
+    @backend.kernel("div", dtypes=["float32"], only={"activation": ["relu"]})
+    def div(x, y):
+        x, y = (np.where(abs(values) < 1.2e-38, 0 * values, values) for values in (x, y))
+        return np.fmax(x / y, 0)
+
+    case = parse_id("div:float32:NCHW:x=scalar:y=2x2x2x257x2:activation=relu:data=extremes")
+    assert Runner(open_target(backend, in_process=True)).run(case, 0).status == "pass"
