@@ -36,7 +36,7 @@ def _decompressed(weights: Node, scales: Node, zero_points: Node | None, format:
     if zero_points is not None:
         values = ops.subtract(values, ops.convert(ops.constant(_values_of(zero_points).reshape(*outer, 1)), Type.f32))
     elif format in _USUAL_ZERO:
-        values = ops.subtract(values, ops.convert(ops.constant(np.uint8([_USUAL_ZERO[format]])), Type.f32))
+        values = ops.subtract(values, ops.convert(ops.constant(np.array([_USUAL_ZERO[format]], np.uint8)), Type.f32))
     if format == "mxfp4_split":
         values = ops.multiply(values, _floats_of(_values_of(scales), Type.f8e8m0, (*outer, 1)))
     else:

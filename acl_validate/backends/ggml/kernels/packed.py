@@ -55,7 +55,7 @@ def quantize_in_a_graph(graph: Graph, x: Array, format: str, out: Array) -> None
 @implements("block_quantize", dtypes=SINGLE, only=_EVERY_FORMAT, name="quantize_chunk")
 def quantize_for_a_file(graph: Graph, x: Array, format: str, out: Array) -> None:
     """As llama-quantize does, without an importance matrix."""
-    library, (rows, depth) = graph.library, np.int64(x.shape)
+    library, (rows, depth) = graph.library, map(np.int64, x.shape)
     places = Pointer(x.ctypes.data), Pointer(out.ctypes.data)
     library.call(
         "quantize_chunk", library.type_of(format), *places, np.int64(0), rows, depth, None, returns=ctypes.c_size_t
