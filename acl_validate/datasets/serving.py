@@ -125,10 +125,12 @@ def serving_paths(d: Draw) -> Iterator[Columns]:
 
 
 def _usual_heads(d: Draw) -> Iterator[Columns]:
-    """Each size in decoding with every option, and in a prompt with none. And DeepSeek's, whose values are shorter."""
+    """Each size in decoding with every option, in a prompt with none, and on constant values, whose bound is the
+    sharpest. And DeepSeek's sizes, whose values are shorter than their keys."""
     for features in HEAD_SIZES:
         yield _with_every_option(d, _serving(d, Batch(2, 2, 2 - _may_group(d), 1, 37, features, features)))
         yield _serving(d, Batch(2, 1, 1, 9, d.any((9, 33)), features, features)) | _PLAIN
+        yield _serving(d, Batch(1, 1, 1, d.any((1, 5)), 19, features, features)) | _PLAIN | {"data": "constant"}
     for features, value_features, queries in ((192, 128, 9), (576, 512, 1)):
         yield _serving(d, Batch(1, 2, 2 - _may_group(d), queries, 35, features, value_features))
 
