@@ -13,7 +13,12 @@ _LARGE = ((8, 256, 256), (1, 80, 512))
 def _shapes(op: str, batch: int, inputs: int, size: int, width: int | None = None) -> Columns:
     """`width` is that of h, where a projection changes it."""
     rows, width = size * _GATES[op], width or size
-    shapes = {"x": (batch, inputs), "h": (batch, width), "weights": (rows, inputs), "recurrent_weights": (rows, width)}
+    shapes: Columns = {
+        "x": (batch, inputs),
+        "h": (batch, width),
+        "weights": (rows, inputs),
+        "recurrent_weights": (rows, width),
+    }
     shapes |= {"recurrent_bias": (rows,)} if op == "gru_cell" else {}
     return shapes | {"bias": (rows,)} | ({"c": (batch, size)} if op == "lstm_cell" else {})
 

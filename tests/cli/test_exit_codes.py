@@ -59,7 +59,7 @@ def test_deselected_cases_fail_only_a_strict_run(project, flags, code):
     assert pytest.main(["--acl-backend", write_backend(project, RIGHT), "-k", "random", *flags]) == code
 
 
-@pytest.mark.parametrize(("node_type", "code"), [("Identity", 0), ("NonZero", 1)])
+@pytest.mark.parametrize(("node_type", "code"), [("Identity", 0), ("Det", 1)])
 def test_a_models_nodes_are_stored_with_the_run(tmp_path, monkeypatch, capsys, node_type, code):
     from onnx import TensorProto, helper, save
 

@@ -32,7 +32,7 @@ _OTHER_SUBGRAPH = "only the first subgraph is followed"
 
 def steps_at_sizes(path: Path, dims: Mapping[str, int], spare_dims: bool) -> tuple[Iterator[Step], list[str]]:
     """The inputs have the sizes that the file gives them. `dims` may change the open ones, each named INPUT.AXIS."""
-    walk, inputs, names = Walk.of(path), [], []
+    walk, inputs, names = Walk.of(path), [], list[str]()
     for wanted, value in walk.inputs():
         open_axes = {f"{wanted.name}.{axis}": axis for axis, size in enumerate(wanted.shape or ()) if size == ANY_SIZE}
         sizes = dict(enumerate(value.shape)) | {axis: dims[name] for name, axis in open_axes.items() if name in dims}

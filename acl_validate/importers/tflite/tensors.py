@@ -55,7 +55,7 @@ def constant(tensor: Any, buffers: Sequence[Any], content: bytes, limits: Limits
     size, name = math.prod(value.shape), text_of(tensor.name)
     limits.check("max_elements", size, f"tensor {name!r} has {size:,} elements")
     if value.dtype == "int4":  # two in a byte, the low half first
-        halves = np.frombuffer(raw, np.int8)[:, None] << np.int8([4, 0])
+        halves = np.frombuffer(raw, np.int8)[:, None] << np.array([4, 0], np.int8)
         data, value = (halves >> 4).ravel()[:size], with_quantization(replace(value, dtype="int8"), tensor)
     elif value.dtype in DTYPES:
         data = np.frombuffer(raw, DTYPES[value.dtype].storage)

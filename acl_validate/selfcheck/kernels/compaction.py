@@ -35,11 +35,9 @@ def _kept(mask: Array, variant: str) -> Array:
 )
 def nonzero(x: Array, out: Array, variant: str) -> None:
     flat = x.ravel("F" if variant == "column_major" else "C")
-    mask = {
-        "compares_sizes": lambda: abs(flat) > 0,
-        "tests_the_bits": lambda: flat.view(np.uint32) != 0,
-        "through_float16": lambda: flat.astype(np.float16) != 0,
-    }.get(variant, lambda: flat != 0)()
+    if variant in ("tests_the_bits", "through_float16"):
+        flat = flat.view(np.uint32) if variant == "tests_the_bits" else flat.astype(np.float16)
+    mask = abs(flat) > 0 if variant == "compares_sizes" else flat != 0
     found = _kept(mask, variant)
     if len(found) or variant != "fill_unwritten_if_none":
         out[len(found) :] = -1

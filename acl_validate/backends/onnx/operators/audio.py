@@ -38,6 +38,7 @@ def gru_cell(
         both = graph.node("Concat", *halves, axis=0)
     given = (x, weights, recurrent_weights, both, None, h)
     inputs = (value and graph.reshape(value, (1, *value.shape)) for value in given)
-    options = {"hidden_size": h.shape[1], "linear_before_reset": int(reset == "after")}
-    _, hidden = graph.nodes("GRU", *inputs, outputs=2, **options)
+    _, hidden = graph.nodes(
+        "GRU", *inputs, outputs=2, hidden_size=h.shape[1], linear_before_reset=int(reset == "after")
+    )
     return graph.reshape(hidden, h.shape)

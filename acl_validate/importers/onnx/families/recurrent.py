@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from acl_validate.core.dtypes import Array
 from acl_validate.importers.layers.layer import Layer, need
 from acl_validate.importers.layers.values import Value, derived, joined, stacked
 from acl_validate.importers.onnx.nodes import Node, maps
@@ -69,7 +70,10 @@ def _one_direction(node: Node, layer: Layer, x: Value, states: dict[str, Value],
 
 
 def _where(condition: Value, chosen: Value, other: Value) -> Value:
-    return derived(chosen.shape, lambda one, two, mask: np.where(mask, one, two), chosen, other, condition)
+    def blended(one: Array, two: Array, mask: Array) -> Array:
+        return np.where(mask, one, two)
+
+    return derived(chosen.shape, blended, chosen, other, condition)
 
 
 def summed_bias(node: Node, direction: int) -> Value | None:

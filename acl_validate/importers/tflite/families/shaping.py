@@ -1,6 +1,7 @@
 """Reshaping, joining, cutting, padding and indexing, and tensors made from settings."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -106,7 +107,7 @@ def _slice(node: Node) -> Layer:
 def _strided_slice(node: Node) -> Layer:
     """Each entry is a slice, unless a mask makes it an index, a new axis or an ellipsis."""
     x, entries = _codes(node[0]), list(zip(node.numbers(1), node.numbers(2), node.numbers(3)))
-    key: list[object] = []
+    key: list[Any] = []
     slices, axis = {}, 0
     for position, (begin, end, stride) in enumerate(entries):
         masked = {
@@ -129,7 +130,7 @@ def _strided_slice(node: Node) -> Layer:
             slices[axis] = slice(None if "begin" in masked else begin, None if "end" in masked else end, stride)
             axis += 1
             key.append(slice(None))
-    return replace(slicing(x, slices), then=lambda y: y.reshaped(*np.broadcast_to(0, y.shape)[tuple(key)].shape))  # type: ignore[index]
+    return replace(slicing(x, slices), then=lambda y: y.reshaped(*np.broadcast_to(0, y.shape)[tuple(key)].shape))
 
 
 @maps("PAD", "PADV2", "MIRROR_PAD")
