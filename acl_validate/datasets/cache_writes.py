@@ -73,9 +73,9 @@ def _write(d: Draw, groups: int, tokens: int, slots: int, *head_sizes: int) -> C
         k_cache, v_cache = ((sequences, groups, slots, features) for features in head_sizes)
         return {"k": k, "v": v, "offsets": (sequences,), **d.attrs("circular"), **caches(d, k_cache, v_cache, 1)}
     block_size = d.pick("block size", [size for size in BLOCK_SIZES if size <= max(slots, 16)])
-    k, v = ((tokens, groups, features) for features in head_sizes)
+    keys, values = ((tokens, groups, features) for features in head_sizes)
     k_cache, v_cache = ((-(-slots // block_size), block_size, groups, features) for features in head_sizes)
-    return {"k": k, "v": v, "slot_mapping": (tokens,), **caches(d, k_cache, v_cache, 2)}
+    return {"k": keys, "v": values, "slot_mapping": (tokens,), **caches(d, k_cache, v_cache, 2)}
 
 
 def invalid_write(row: Columns) -> list[Columns]:

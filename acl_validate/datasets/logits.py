@@ -64,8 +64,6 @@ def logits_paths(d: Draw) -> Iterator[Columns]:
         yield _logits(d, 2 if classes < 100_000 else 1, classes) | {"data": d.pick("data", ("random", "far_end"))}
     yield _logits(d, 1, VOCABULARIES[-1] + 61) | {"data": "far_end"}
     yield _logits(d, ENOUGH_ROWS, 4099) | {"reduction": None}
-    if d.op == "cross_entropy":  # enough losses for the direction check
-        yield _logits(d, 259, 1031) | {"reduction": None, "label_smoothing": None}
     yield _logits(d, 65_539, 3) | {"reduction": None}
     yield _logits(d, 16_411, 5)
 

@@ -48,12 +48,12 @@ class _Head:
         scores = keep(keep(q @ k.mT) * keep(scale))
         first_query = 0 if variant == "chunk_counts_from_zero" and queries > 1 else keys - queries
         back = np.arange(first_query, first_query + queries)[:, None] - np.arange(keys)
-        bias = np.float32(0)
+        bias: Array = np.zeros((), np.float32)
         if self.alibi_slopes is not None:
             distance = back if variant == "alibi_keeps_its_sign" else abs(back)
             bias = self.alibi_slopes[:, None, None] * distance.astype(np.float32)
         if variant == "alibi_before_cap":
-            scores, bias = scores - bias, np.float32(0)
+            scores, bias = scores - bias, 0 * bias
         if self.softcap:
             scores = keep(keep(np.tanh(keep(scores / self.softcap))) * self.softcap)
         window = self.window + (variant == "long_window_is_one_wider" and self.window >= 1024) or keys + queries

@@ -95,7 +95,8 @@ def selective_scan(
         c[:, :, 64:] = 0
 
     y, last = np.empty_like(x), np.zeros((len(x), *a.shape), np.float32)
-    last = last if state is None or variant == "first_state_ignored" else state
+    if state is not None and variant != "first_state_ignored":
+        last += state
     for start in range(0, x.shape[2], _CHUNK):
         chunk = slice(start, start + _CHUNK)
         decays = np.exp(dt[..., chunk] * a[..., None])
