@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from acl_validate.core.dtypes import DTYPES
+from acl_validate.core.dtypes import DTYPES, Array
 from acl_validate.importers.layers.layer import Layer, Unmapped, need
 from acl_validate.importers.layers.values import Value, derived
 from acl_validate.importers.onnx.nodes import Node, layer_of
 from acl_validate.importers.onnx.protos import node_of
 from acl_validate.importers.onnx.quantization import quantization_at, quantized_input
-from acl_validate.reference.conversion import saturated
 from acl_validate.signatures.registry import find_signature
 
 _BIASED = ("Conv", "ConvTranspose", "Gemm")
@@ -80,8 +79,12 @@ def _bias_codes(bias: Value, x: Value | None, weights: Value | None) -> Value:
         raise Unmapped("an operand is not quantised")
     unit = np.multiply(x.quantization.scale, weights.quantization.scale)
     need(bias.shape[-1:] == unit.shape or unit.size == 1, "its bias is not one for each channel")
-    codes = derived(bias.shape, lambda real: saturated(np.rint(real / unit), DTYPES["int32"]).reshape(real.shape), bias)
-    return replace(codes, dtype="int32")
+    int32 = DTYPES["int32"]
+
+    def codes(real: Array) -> Array:
+        return np.clip(np.nan_to_num(np.rint(real / unit)), int32.min, int32.max).reshape(real.shape)
+
+    return derived(bias.shape, codes, bias).cast("int32")
 
 
 def _activation(node: Node) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from acl_validate.importers.layers.contractions import contracted
+from acl_validate.importers.layers.contraction import contracted
 from acl_validate.importers.layers.layer import Layer, need
 from acl_validate.importers.layers.values import Value, derived
 from acl_validate.importers.onnx.nodes import Node, maps

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from acl_validate.importers.layers.layer import Layer, need
-from acl_validate.importers.layers.moves import concatenated
+from acl_validate.importers.layers.shaping import concatenated
 from acl_validate.importers.layers.values import Value, known
 from acl_validate.importers.onnx.nodes import Node, maps
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from acl_validate.importers.layers.coverage import RANDOM
 from acl_validate.importers.layers.layer import Layer, need
-from acl_validate.importers.layers.moves import concatenation, expansion, padding, slicing
+from acl_validate.importers.layers.shaping import concatenation, expansion, padding, slicing
 from acl_validate.importers.layers.values import Value
 from acl_validate.importers.onnx.families.windows import pairs
 from acl_validate.importers.onnx.nodes import Node, maps

@@ -7,7 +7,7 @@ import numpy as np
 
 from acl_validate.importers.layers import compaction
 from acl_validate.importers.layers.layer import Layer, need
-from acl_validate.importers.layers.moves import expansion, slicing
+from acl_validate.importers.layers.shaping import expansion, slicing
 from acl_validate.importers.layers.values import Value, known
 from acl_validate.importers.tflite.nodes import Node, maps
 from acl_validate.importers.tflite.tensors import listed

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from acl_validate.importers.layers.contractions import contracted
+from acl_validate.importers.layers.contraction import contracted
 from acl_validate.importers.layers.layer import Layer, need
 from acl_validate.importers.layers.values import Value
 from acl_validate.importers.torch.nodes import Node, maps, per_axis

@@ -8,7 +8,7 @@ import numpy as np
 
 from acl_validate.importers.layers import compaction
 from acl_validate.importers.layers.layer import Layer, need
-from acl_validate.importers.layers.moves import concatenation, expansion, padding, slicing
+from acl_validate.importers.layers.shaping import concatenation, expansion, padding, slicing
 from acl_validate.importers.layers.values import Value, derived, joined
 from acl_validate.importers.torch.nodes import Node, maps
 
