@@ -6,7 +6,7 @@ from sample_backends import results
 from acl_validate import Place, find_kernels
 from acl_validate.backends import catalog
 
-# One shard in this many, so that each takes a minute or two.
+# One shard in this many, so that each takes well under a minute.
 SHARDS = {
     "onnxruntime": 16,
     "torch": 16,
@@ -19,7 +19,7 @@ SHARDS = {
     "opencv": 30,
     "tract": 30,
 }
-# Every shard plans the whole run, and torch's views in all of its types take minutes to plan.
+# torch has views in each of its many types, so a few types stand for the rest.
 DTYPES = {"torch": ["float32", "bfloat16", "int8", "qasymm8"]}
 
 

@@ -135,7 +135,7 @@ def test_an_unsupported_case_has_nothing_to_export(cli, tmp_path):
     [
         pytest.param(backend, case, id=backend, marks=pytest.mark.runtime(backend))
         for backend, case in {
-            "onnxruntime": "max_pool:float32:NCHW:x=1x1x2x4:kernel=1x2:stride=1x2:data=neg_inf",
+            "onnxruntime": "max_pool:float32:NCHW:x=1x2x1x131:kernel=4x2:stride=4x3:pads=3,3x0,1:data=neg_inf",
             "opencv": "add:float32:NCHW:x=1:y=1:activation=softplus:data=offset",
             "tract": "add:float32:NCHW:x=1:y=1:activation=softplus:data=offset",
         }.items()
