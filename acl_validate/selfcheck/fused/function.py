@@ -84,7 +84,7 @@ def _output(values: Any, variant: Variant) -> Array:
     return values.astype(variant.dtype.storage)
 
 
-class _Eager(np.ndarray):  # type: ignore[type-arg]
+class _Eager(np.ndarray):
     """Computes as a framework does: each operation in float32, and its result stored in the case's type."""
 
     variant: Variant

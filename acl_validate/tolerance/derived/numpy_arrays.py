@@ -228,10 +228,10 @@ def run(name: str, function: Callable[..., Any], /, *args: Any, **options: Any) 
     finally:
         RUNNING.reset(paused)
     source = leaves[0] if leaves else None
-    found = [
+    wrapped = [
         _result(next(results), source, step.grade) if isinstance(leaf, _ARRAYS) else leaf for leaf in _leaves(latest)
     ]
-    return _rebuilt(latest, iter(found))[0]
+    return _rebuilt(latest, iter(wrapped))[0]
 
 
 def _operand(leaf: Any, steps: Steps) -> Operand | None:

@@ -77,9 +77,9 @@ class Operations(TorchDispatchMode):  # type: ignore[misc]
 
     def grade(self, tensor: Any) -> Grade:
         """It is kept with the memory, so views share it. A tensor without one is the reference's own."""
-        steps, grade = getattr(tensor.untyped_storage(), _GRADE, (None, None))
-        if steps is self.steps:
-            return grade  # type: ignore[no-any-return]
+        noted: tuple[Steps, Grade] | None = getattr(tensor.untyped_storage(), _GRADE, None)
+        if noted is not None and noted[0] is self.steps:
+            return noted[1]
         dtype = _our_type(tensor.dtype)
         if isinstance(tensor, torch.nn.Parameter):
             return self.steps.of_input(dtype if dtype.digits <= FLOAT32.digits else None)
@@ -204,7 +204,7 @@ class Operations(TorchDispatchMode):  # type: ignore[misc]
         operands, in_place = self._operands(rule, name, args), _is_in_place(operation)
         target = args[0] if in_place else options.get("out")
         if "out" in options:
-            options["out"] = target.new_empty(0)  # it may be an operand too
+            options["out"] = options["out"].new_empty(0)  # it may be an operand too
         latest: list[Any] = []
 
         def compute(values: Sequence[Array]) -> list[Array]:
