@@ -123,7 +123,7 @@ class _Search:
 
     def _accuse(self, nodes: tuple[int, ...]) -> None:
         self._suspects.update(nodes)
-        notes = ["without any one of these nodes it passes, so the runtime fuses or rewrites them"] * (len(nodes) > 1)
+        notes = ["without any one of these nodes it passes, which points to a fusion or a rewrite"] * (len(nodes) > 1)
         self._blame.faults.append(Fault(list(map(self._name, nodes)), self._verdicts[nodes].message, notes))
 
     def _judge_outputs(self) -> None:
