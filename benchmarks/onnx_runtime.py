@@ -3,7 +3,6 @@
 import compileall
 import contextlib
 import heapq
-import signal
 import subprocess
 import time
 from collections.abc import Iterator
@@ -44,7 +43,7 @@ def _until_first_verdict(command: list[str], folder: Path, out: str) -> Usage:
         for member in (process, *process.children(recursive=True)):
             with contextlib.suppress(psutil.Error):
                 processor += sum(member.cpu_times()[:4])
-        process.send_signal(signal.SIGINT)
+        process.terminate()
     return Usage(seconds, processor)
 
 

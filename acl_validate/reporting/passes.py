@@ -10,6 +10,7 @@ from acl_validate.reporting.load import Row, result_of
 from acl_validate.reporting.population import Population
 
 _place = itemgetter("op", "kernel_name", "dtype", "layout")
+_PECULIAR = ("covered", "let_through", "tolerance", "diagnosis")
 
 
 @dataclass(slots=True)
@@ -30,11 +31,11 @@ class PassTally:
         """Takes in the plain passes, and gives the other results back. This loop is most of a report's own time."""
         sorts = self._sorts
         for row in rows:
-            if row["status"] != "pass" or "diagnosis" in row or "known" in row:
+            if row["status"] != "pass" or "known" in row or ("diagnosis" in row and _says_more(row)):
                 yield result_of(row)
                 continue
             sort, data = _place(row), row.get("data")
-            if "covered" in row or "let_through" in row or "tolerance" in row or (data and "+invalid" in data):
+            if not row.keys().isdisjoint(_PECULIAR) or (data and "+invalid" in data):
                 sort = (*sort, *_peculiarities(row))
             if (alike := sorts.get(sort)) is None:
                 first = result_of(row)
@@ -59,7 +60,14 @@ class PassTally:
             yield alike.first, sum(alike.by_data.values())
 
 
+def _says_more(row: Row) -> bool:
+    """Whether its diagnosis holds anything but what a graph was rewritten as."""
+    return (row["diagnosis"] or {}).keys() != {"rewritten_as"}
+
+
 def _peculiarities(row: Row) -> tuple[Any, ...]:
     let_through = row.get("let_through")
     needed = None if let_through is None else let_through > 0
-    return tuple(row.get("covered") or ()), needed, row.get("tolerance"), "+invalid" in (row.get("data") or "")
+    rewritten = bool(row["diagnosis"]["rewritten_as"]) if "diagnosis" in row else None
+    invalid = "+invalid" in (row.get("data") or "")
+    return tuple(row.get("covered") or ()), needed, row.get("tolerance"), invalid, rewritten
