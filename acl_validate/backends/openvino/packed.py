@@ -1,5 +1,7 @@
 """Compressed weights, written as NNCF writes them. The plug-in fuses their decompression into the node that follows."""
 
+from typing import Any
+
 import numpy as np
 import openvino
 import openvino.opset15 as ops
@@ -13,7 +15,9 @@ from acl_validate.core.errors import Unsupported
 _CODES = {"uint4": Type.u4, "int4": Type.i4, "uint8": Type.u8, "int8": Type.i8, "nf4": Type.nf4}
 _USUAL_ZERO = {"uint4": 8, "uint8": 128}
 _FORMATS = {"format": [*_CODES, "mxfp4_split"], "block_size": [0, 32, 64, 128]}
-_CONSTANTS = ["weights", "scales", "zero_points"]
+_INTEGERS = _FORMATS | {"format": ["uint4", "int4", "uint8", "int8"]}
+_FLOATS = _FORMATS | {"format": ["nf4", "mxfp4_split"]}
+_HELD: dict[str, Any] = {"weights": ["weights", "scales", "zero_points"]}
 
 
 def _values_of(node: Node) -> Array:
@@ -44,13 +48,14 @@ def _decompressed(weights: Node, scales: Node, zero_points: Node | None, format:
     return ops.reshape(values, ints([rows, depth]), False) if groups > 1 else values
 
 
-# In float32 the plug-in quantises the activations in groups of 32, unless it is told not to.
-@builder("block_matmul", lowers=THROUGHOUT, weights=_CONSTANTS, only=_FORMATS, input_precision="int8/32")
+# For integer weights the plug-in quantises the activations in groups of 32, unless it is told not to.
+@builder("block_matmul", name="integers", lowers=("outputs",), only=_INTEGERS, input_precision="int8/32", **_HELD)
+@builder("block_matmul", name="floats", lowers=THROUGHOUT, only=_FLOATS, **_HELD)
 def block_matmul(a: Node, weights: Node, scales: Node, zero_points: Node | None, format: str, block_size: int) -> Node:
     return ops.matmul(a, _decompressed(weights, scales, zero_points, format), False, True)
 
 
-@builder("block_gather", weights=_CONSTANTS, only=_FORMATS)
+@builder("block_gather", only=_FORMATS, **_HELD)
 def block_gather(
     weights: Node, indices: Node, scales: Node, zero_points: Node | None, format: str, block_size: int
 ) -> Node:
