@@ -3,12 +3,13 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from acl_validate.core.result import Result
 from acl_validate.reporting.counts import counts_text
-from acl_validate.reporting.failure import describe_group
+from acl_validate.reporting.failure import describe, describe_group, extent
+from acl_validate.reporting.groups import Group
 from acl_validate.reporting.overview import remarks
 from acl_validate.reporting.summary import Summary
 from acl_validate.reporting.table import listed
@@ -29,7 +30,7 @@ class Report:
     def of(cls, summary: Summary, *, stopped: bool) -> Self:
         """`stopped` says that the run ended early, having seen enough failures."""
         results = [result for _, result in summary.results()]
-        blocks = [*map(describe_group, summary.groups), *listed(remarks(summary))]
+        blocks = [*_explained(summary.groups), *listed(remarks(summary))]
         unjudged = [] if summary.groups else [*map(str, summary.not_validated), *_not_judged(results)]
         passed = bool(results) and not summary.groups and not unjudged
         verdict = "PASSED" if passed else "FAILED" if summary.groups else "NOTHING VALIDATED"
@@ -54,6 +55,13 @@ class Report:
             "failures": [result.to_json() for result in self.failures],
             "text": self.text,
         }
+
+
+def _explained(groups: Sequence[Group]) -> Iterator[str]:
+    """With so few failures one bug often makes several groups, so only the first shows its values."""
+    yield from map(describe_group, groups[:1])
+    for group in groups[1:]:
+        yield describe(replace(group.shown, values=None), group.repro_args, extent(group))
 
 
 def _not_judged(results: Sequence[Result]) -> Iterator[str]:

@@ -22,7 +22,7 @@ _IN_ALL = 24_000_000  # for each dtype
 _FEWEST_ROWS = 24  # however dear they are
 _USUAL_OPERATIONS = 300  # a reference of no more steps than this loses no row for their overhead
 _MOST_LISTED = 24  # a size with no more choices than this gets each of them
-_OVERSHOOT = 8  # a run to learn the cost may take that many budgets
+_OVERSHOOT = 4  # a run to learn the cost may take that many budgets
 
 _LONGER_SIZES = (67, 131, 48, 100, 259, 33)
 _OTHER_SIZES = (5, 19, 3, 35, 12, 9, 70)
@@ -204,6 +204,8 @@ class Rows:
     def _is_affordable(self, sizes: Sizes, most: float) -> bool:
         """Only a run tells the cost. Where that run might be huge, one at half the longest sizes comes first."""
         survey = self._survey
+        if survey.least_cost(sizes) > most:
+            return False
         if survey.most_cost(sizes) > _OVERSHOOT * most:
             can_shrink = {name: size for name, size in sizes.items() if size > self._allowed[name][0]}
             longest = max(can_shrink.values(), default=0)

@@ -152,10 +152,9 @@ class Survey:
         work = _run(self.problem, sizes, scalars)
         if len(work.outputs) != len(self.outputs):
             raise Refused(f"the reference has another number of outputs at {sizes_text(sizes)}")
-        in_inputs = sum(map(math.prod, self.problem.shapes_at(sizes).values())) + self.problem.reference.parameters
         passes = 3 if self.problem.gradients else 1
         shapes = [output.shape for output in work.outputs]
-        look = Look(shapes, passes * (in_inputs + work.elements), passes * work.operations)
+        look = Look(shapes, passes * (self._in_inputs(sizes) + work.elements), passes * work.operations)
         if all(sizes.values()):
             self._measured.append((dict(sizes), look))
         return look
@@ -221,6 +220,17 @@ class Survey:
 
     def makes_a_loop(self, name: str) -> bool:
         return self._growth[name][1]
+
+    def least_cost(self, sizes: Sizes) -> int:
+        """A lower estimate, without a run."""
+        smaller = (look for known, look in self._measured if all(known[name] <= sizes[name] for name in sizes))
+        return max([self._in_inputs(sizes), *(look.cost for look in smaller)])
+
+    def _in_inputs(self, sizes: Sizes) -> int:
+        try:
+            return sum(map(math.prod, self.problem.shapes_at(sizes).values())) + self.problem.reference.parameters
+        except InvalidCase:
+            return 0
 
     def most_cost(self, sizes: Sizes) -> float:
         """An upper estimate, without a run: one at a size that nobody has weighed could take all the memory."""
