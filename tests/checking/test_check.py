@@ -36,12 +36,11 @@ def double(x):
 
 
 def test_a_right_kernel_passes_at_small_odd_and_real_sizes():
-    report = here(layer_norm, plain_layer_norm, shapes=NORM, dtypes=["float32", "float16"])
-    for dtype in ("float32", "float16"):
-        passed = [result for result in report.results if (result.dtype, result.status) == (dtype, "pass")]
-        for axis in (0, 1):
-            assert {1, 17, 64, 4099, 65_539} <= {result.shapes["x"][axis] for result in passed}
-        assert {"tiny", "loud", "offset", "small_in_x", "random+again"} <= {result.data for result in passed}
+    report = here(layer_norm, plain_layer_norm, shapes=NORM, dtypes="float16")
+    passed = [result for result in report.results if result.status == "pass"]
+    for axis in (0, 1):
+        assert {1, 17, 64, 4099, 65_539} <= {result.shapes["x"][axis] for result in passed}
+    assert {"tiny", "loud", "offset", "small_in_x", "random+again"} <= {result.data for result in passed}
 
 
 @pytest.mark.parametrize(

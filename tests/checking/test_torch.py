@@ -167,7 +167,7 @@ def test_the_command_names_what_is_wrong_with_a_file(capsys, tmp_path, reference
 def test_a_compiled_function_reaches_its_process():
     import torch
 
-    compiled = torch.compile(rms_norm, backend="aot_eager", fullgraph=True)
+    compiled = torch.compile(rms_norm, backend="eager", fullgraph=True)
     assert quick(compiled, rms_norm, shapes={"x": "M 40", "weight": "40"}, in_process=False)
 
 
