@@ -23,9 +23,10 @@ from acl_validate.runner import calls
 from acl_validate.runner.outcome import Outcome
 from acl_validate.runner.runner import Runner
 from acl_validate.runner.stderr import summary_of
-from acl_validate.runner.trial import Trial, precision_of
+from acl_validate.runner.trial import Trial
 from acl_validate.signatures.kernels.declaration import Declaration
 from acl_validate.tolerance.elements import Output
+from acl_validate.tolerance.precision import precision_of
 
 SCRIPT = "reproduce.py"
 

@@ -7,6 +7,7 @@ import numpy as np
 from acl_validate.backends.onnx.arguments import NARROW_FLOATS
 from acl_validate.backends.onnx.graph import Graph, Value, int64s
 from acl_validate.backends.onnx.operators import STANDARD
+from acl_validate.core.dtypes import Array
 from acl_validate.core.shapes import Shape
 
 
@@ -29,6 +30,7 @@ def resize(
         return [batch, channels, *spatial] if layout == "NCHW" else [batch, *spatial, channels]
 
     absent = None if graph.opset >= 13 else np.zeros(0, np.float32)
+    target: tuple[Array | None, Array | None]
     if scales:
         target = np.array(on_every_axis(1, 1, scales), np.float32), None
     else:

@@ -6,10 +6,9 @@ from functools import partial
 from acl_validate.backends.onnx.graph import Value
 from acl_validate.backends.onnx.table import refuse_if
 from acl_validate.backends.onnxruntime.operators import DOUBLE, OWN, SINGLE, TYPES
-from acl_validate.core.dtypes import FLOAT8S, FLOATS, INTEGERS, SIGNED
+from acl_validate.core.dtypes import FLOATS, INTEGERS, SIGNED
 from acl_validate.core.policies import Absolute
 from acl_validate.core.shapes import LAYOUTS, Shape
-from acl_validate.signatures.conversion import CASTABLE, CODES
 from acl_validate.signatures.rules.windows import PadPairs
 
 _WIDE = (*DOUBLE, "int32", "int64")
@@ -32,14 +31,10 @@ _DTYPES = {
     ("pad",): tuple(dtype for dtype in TYPES if "int16" not in dtype),
     ("range",): ("float32", "float64", "int16", "int32", "int64"),
     ("fft",): ("float32", "float64"),
-    ("quantize",): ("float32",),
-    ("dequantize",): (*CODES, "int32", *FLOAT8S),
-    ("cast",): CASTABLE,
 }
 for _ops, _dtypes in _DTYPES.items():
     for _op in _ops:
         OWN.limit(_op, dtypes=_dtypes)
-OWN.limit("cast", name="float8", dtypes=CASTABLE)
 
 OWN.limit("gemm", dtypes=SINGLE)
 OWN.limit("gemm", dtypes=["float64"], only={"activation": ["none"]})
