@@ -134,7 +134,7 @@ def _rounded(node: Case, name: str, operand: Array, narrowed: DType | None, nois
     if dtype.kind != "float":
         return operand
     if narrowed:
-        return noise.converted(widen(operand), narrowed)
+        return noise.converted(widen(operand), narrowed, narrowed)
     # Only whole exponents are defined on negative numbers.
     return operand if node.op == "pow" else noise.stored(widen(operand), dtype)
 
