@@ -3,5 +3,9 @@
 The package has no telemetry to switch off.
 """
 
+import warnings
+
 TARGET = "cpu"
 REQUIRES = ("paddle",)
+
+warnings.filterwarnings("ignore", "No ccache found")  # Paddle says so as it is imported

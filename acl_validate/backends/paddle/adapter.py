@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import ml_dtypes
 import numpy as np
+import paddle
 
 from acl_validate.backends.backend import Backend
 from acl_validate.backends.current_call import constants
 from acl_validate.backends.paddle.predictor import Predictors, uses_onednn
-from acl_validate.backends.paddle.table import TABLE, Tensor, paddle
+from acl_validate.backends.paddle.table import TABLE, Tensor
 from acl_validate.backends.standalone import Standalone, offer
 from acl_validate.backends.table import Row, RowKernel, check_options, split_tensors
 from acl_validate.core.dtypes import Array

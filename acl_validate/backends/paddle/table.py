@@ -1,17 +1,14 @@
 """The table of Paddle's operators: functions that take and return its tensors."""
 
 import re
-import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
+
+import paddle
 
 from acl_validate.backends.backend import Function
 from acl_validate.backends.table import Table
 from acl_validate.signatures.registry import find_signature
-
-with warnings.catch_warnings():
-    warnings.filterwarnings("ignore", "No ccache found")
-    import paddle
 
 Tensor: TypeAlias = Any
 Paths: TypeAlias = tuple[str, ...]

@@ -1,7 +1,7 @@
 """Reshaping, joining, cutting, repeating and padding. A view is copied by torch, so that it is torch that moves it."""
 
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import torch
 from torch import Tensor
@@ -13,7 +13,7 @@ from acl_validate.core.shapes import Shape
 from acl_validate.signatures.rules.data_movement import MOVABLE
 from acl_validate.signatures.rules.windows import PadPairs
 
-Part = Tensor | None
+Part: TypeAlias = Tensor | None
 
 _kernel = partial(implements, dtypes=MOVABLE, strided=True)
 _MODES = {"constant": "constant", "reflect": "reflect", "edge": "replicate", "wrap": "circular"}
