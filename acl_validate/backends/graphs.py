@@ -36,7 +36,7 @@ def graph_in(arguments: Mapping[str, Any]) -> tuple[Wiring, dict[str, Any]]:
     """The graph that a call of the kernel stands for, and its inputs."""
     inputs = {name: arguments[name] for name in SIGNATURE.inputs if arguments.get(name) is not None}
     shapes = {name: tuple(array.shape) for name, array in inputs.items()}
-    return wired(*(arguments[name] for name in _SETTINGS), **shapes), inputs
+    return wired(**{**arguments, **shapes}), inputs
 
 
 def offer_graphs(

@@ -1,6 +1,6 @@
 """Graphs that are one change away from a pattern. An optimiser that matches too eagerly rewrites them all the same."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from acl_validate.core.shapes import Shape
@@ -46,6 +46,7 @@ def _other_axes(draft: Draft, wiring: Wiring) -> Iterator[Changed]:
         attrs, rank = step.case.attrs, len(next(iter(step.case.shapes.values()), ()))
         if rank < 2 or node.op in _BROADCASTING:
             continue
+        changes: list[dict[str, Iterable[int]]]
         if attrs.get("perm"):
             order = attrs["perm"]
             changes = [

@@ -74,7 +74,8 @@ class _Growth:
     def _unary(self) -> tuple[str, list[str], dict[str, Any]]:
         d = self._d
         low = d.any((-3, -1, 0, 1))
-        clips = ("clamp", {"low": low, "high": low + d.any((1, 6))}), ("leaky_relu", {"slope": d.any((0.25, 2))})
+        clips: list[tuple[str, dict[str, Any]]] = [("clamp", {"low": low, "high": low + d.any((1, 6))})]
+        clips.append(("leaky_relu", {"slope": d.any((0.25, 2))}))
         op, attrs = d.any([*clips, *((name, {}) for name in _UNARY)])
         return op, [], attrs
 

@@ -61,7 +61,8 @@ def read_task(
 
     drawn = {name: watching.drawn(tensor) for name, tensor in tensors.items()}
     axes, free = named_shapes(source, values) if all(drawn.values()) and not fixed else ([], [])
-    shapes = dict(zip(tensors, axes or [tuple(tensor.shape) for tensor in tensors.values()]))
+    as_given = {name: tuple(tensor.shape) for name, tensor in tensors.items()}
+    shapes: dict[str, Any] = dict(zip(tensors, axes)) if axes else as_given
     types = {name: tensor.dtype for name, tensor in tensors.items()}
     usual = next((dtype for dtype in types.values() if dtype.is_floating_point), torch.float32)
     example = {number.name: values[number] for number in free}

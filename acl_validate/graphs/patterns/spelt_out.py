@@ -54,7 +54,7 @@ def _norms() -> Iterator[Pattern]:
     yield Pattern("L2 norm", "x0 / maximum(sqrt(reduce_sum(x0 ** 2, axes=-1, keepdims=True)), 0.001)", _SIZES)
     yield Pattern("layer norm of a residual", "layer_norm(x0 + x1, w0, w1, axis=-1)", _SIZES)
     yield Pattern("layer norm of a residual and a bias", "layer_norm(x0 + w2 + x1, w0, w1, axis=-1)", _SIZES)
-    planes = [_rows((6, 6, 6)) | dict.fromkeys(("w0", "w1"), (6, 6))]
+    planes = [{**_rows((6, 6, 6)), "w0": (6, 6), "w1": (6, 6)}]
     yield Pattern("layer norm of a residual over two axes", "layer_norm(x0 + x1, w0, w1, axis=1)", planes)
     groups = "y = instance_norm(reshape(x0, shape=(1, 2, 32))); reshape(y, shape=(1, 4, 4, 4)) * w0 + w1"
     yield Pattern("group norm", groups, [{"x0": (1, 4, 4, 4), "w0": (4, 1, 1), "w1": (4, 1, 1)}])

@@ -109,5 +109,5 @@ def selective_scan(
 
     skip = 0 if d is None else keep(keep(d)[:, None] * x)
     gate = 1 if z is None else gates.silu(z.astype(np.float32), keep)
-    y = y * gate + skip if variant == "skip_is_not_gated" else keep(keep(y) + skip) * gate
-    return (y.astype(dtype), last) if return_state else y.astype(dtype)
+    gated = y * gate + skip if variant == "skip_is_not_gated" else keep(keep(y) + skip) * gate
+    return (gated.astype(dtype), last) if return_state else gated.astype(dtype)

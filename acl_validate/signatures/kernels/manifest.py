@@ -50,8 +50,8 @@ class Manifest:
     def to_json(self) -> dict[str, Any]:
         kernels = [kernel.to_json() for kernel in self.kernels]
         about = {"name": self.name, "version": self.version, "target": self.target, "nan": self.nan, "kernels": kernels}
-        about |= {"runs_onnx": True} if self.runs_onnx else {}
-        return about | ({"settings": dict(self.settings)} if self.settings else {})
+        optional = {"runs_onnx": self.runs_onnx, "settings": dict(self.settings)}
+        return {**about, **{name: value for name, value in optional.items() if value}}
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> Self:

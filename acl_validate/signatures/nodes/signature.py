@@ -56,9 +56,10 @@ def _work(**arguments: Any) -> float:
 
 
 def _input(name: str) -> Input:
-    return Input(
-        name, optional=True, constant=name in HELD, dtype=lambda types, dtype: types_in(types).get(name, dtype)
-    )
+    def its_dtype(types: str, dtype: str) -> str:
+        return types_in(types).get(name, dtype)
+
+    return Input(name, optional=True, constant=name in HELD, dtype=its_dtype)
 
 
 SIGNATURE = define(
