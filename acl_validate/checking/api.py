@@ -10,7 +10,7 @@ from acl_validate.checking import folder as files
 from acl_validate.checking.definition import Operator
 from acl_validate.checking.problem import name_of, read_problem, several
 from acl_validate.checking.report import Report
-from acl_validate.checking.sweeping import run
+from acl_validate.checking.sweeping import reference_on_one_thread, run
 from acl_validate.core.errors import UsageError, unknown
 from acl_validate.sweep.collected import session_settings
 from acl_validate.sweep.settings import Settings, settings_from
@@ -98,9 +98,10 @@ def check(
         patterns=patterns,
         special_values=special_values,
     )
-    operator = Operator(problem)
-    adapter = operator.adapter(kernel, str(device), **declarations)
-    report = run(operator, adapter, kernel, settings, case=case, keep=out is not None)
+    with reference_on_one_thread(arrays, settings):
+        operator = Operator(problem)
+        adapter = operator.adapter(kernel, str(device), **declarations)
+        report = run(operator, adapter, kernel, settings, case=case, keep=out is not None)
     if problem.sizes and any(failure.status == "error" for failure in report.failures):
         report = replace(report, text=f"{report.text}\n\n{_IF_SOME_SIZES}")
     if raises and not report.passed:

@@ -3,6 +3,7 @@
 import shutil
 import tempfile
 from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -44,6 +45,18 @@ class _Sweep(Sweep):
                 self.failures = max(self.failures, self.settings.maxfail)
             if self.enough_failures:
                 return
+
+
+def reference_on_one_thread(arrays: str, settings: Settings) -> AbstractContextManager[None]:
+    """torch's idle threads spin between small operations, which on a busy machine takes most of the time.
+
+    A kernel in this process keeps the threads that it would have anywhere.
+    """
+    if arrays != "torch" or settings.in_process:
+        return nullcontext()
+    from acl_validate.backends.tensors import using_threads
+
+    return using_threads(1)
 
 
 def run(

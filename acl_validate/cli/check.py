@@ -57,7 +57,7 @@ def main(args: argparse.Namespace) -> int:
 def _checked(args: argparse.Namespace) -> tuple[Task, Report]:
     from acl_validate.backends.backend import require_torch
     from acl_validate.checking.definition import Operator
-    from acl_validate.checking.sweeping import run
+    from acl_validate.checking.sweeping import reference_on_one_thread, run
     from acl_validate.sweep.settings import settings_from
 
     require_torch("`check`")
@@ -76,10 +76,11 @@ def _checked(args: argparse.Namespace) -> tuple[Task, Report]:
         evaluating=args.eval,
     )
     device = args.device or str(torch.accelerator.current_accelerator(check_available=True) or "cpu")
-    operator = Operator(task.problem)
-    adapter = operator.adapter(task.problem.reference.function, device, input_precision=args.input_precision)
-    kernel = task.kernel.build() if settings.in_process else task.kernel
-    return task, run(operator, adapter, kernel, settings, keep=args.out is not None)
+    with reference_on_one_thread("torch", settings):
+        operator = Operator(task.problem)
+        adapter = operator.adapter(task.problem.reference.function, device, input_precision=args.input_precision)
+        kernel = task.kernel.build() if settings.in_process else task.kernel
+        return task, run(operator, adapter, kernel, settings, keep=args.out is not None)
 
 
 def _about_sizes(task: Task) -> list[str]:
