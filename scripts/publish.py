@@ -1,7 +1,7 @@
 """Rewrites reports/published/ from a whole precommit run of each bundled backend.
 
-Runs go to reports/runs/published/, and go on from where they stopped unless the backend has changed.
-Delete that folder to start afresh.
+Runs go to reports/runs/published/, and go on from where they stopped unless the code has changed. After an edit of
+known failures, only the operators that it touches run again. Delete that folder to start afresh.
 Usage: publish.py [BACKEND]...
 """
 
@@ -9,9 +9,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+from carry_over import carry_over
+
 from acl_validate.backends import catalog
 from acl_validate.reporting.markdown import pipe_table
 from acl_validate.reporting.summary import Summary
+from acl_validate.runner.known import read_known
 
 COMMAND = [sys.executable, "-m", "acl_validate"]
 RUNS, PUBLISHED = Path("reports/runs/published"), Path("reports/published")
@@ -43,6 +46,8 @@ def index(folders: list[Path]) -> str:
 
 def run(name: str) -> bool:
     """Whether the backend ran. A run that cannot be resumed is started again."""
+    if (RUNS / name).exists():
+        carry_over(RUNS / name, [entry for file in catalog.known_files(name) for entry in read_known(file)])
     command = [*COMMAND, "run", "--backend", name, "-n", "auto", "--out", str(RUNS / name)]
     return any(subprocess.run([*command, flag]).returncode != REFUSED for flag in ("--resume", "--overwrite"))
 
