@@ -42,11 +42,9 @@ def it_is_unchecked(output):
 def its_bound_is_too_wide_to_give_credit(output):
     """Zeros must then be counted as unchecked wherever they are far from the answer."""
     expected, trial = output.expected, output.trial
-    if expected.value.dtype.kind != "f":
-        return False
     zeros = [np.zeros_like(ideal) for ideal in trial.ideal(output.precision)]
     counted = trial.judge_as(zeros, output.precision).comparisons[output.position].unchecked
-    sizes = np.abs(np.nan_to_num(expected.value, posinf=0, neginf=0))
+    sizes = np.abs(np.nan_to_num(expected.value.astype(float), posinf=0, neginf=0))
     far = sizes >= sizes.sum() / max(np.count_nonzero(sizes), 1)
     return 0 < np.count_nonzero(far) <= counted
 
