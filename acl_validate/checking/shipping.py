@@ -104,7 +104,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def _users_code(self, item: Any, home: types.ModuleType) -> Any:
         self._note_variables(home)
         if home.__name__ not in self._calling:
-            return (getattr, (home, item.__name__)) if vars(home).get(item.__name__) is item else None
+            name: str = item.__name__
+            return (getattr, (home, name)) if vars(home).get(name) is item else None
         if home.__name__ not in cloudpickle.list_registry_pickle_by_value():
             cloudpickle.register_pickle_by_value(home)
             self._undo.callback(cloudpickle.unregister_pickle_by_value, home)

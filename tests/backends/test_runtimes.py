@@ -29,7 +29,7 @@ def on_its_runtime(names):
 
 def test_known_failures_follow_the_device():
     def files(spec):
-        return {file.stem for file in catalog.known_files(spec)}
+        return {file.name.partition(".")[0] for file in catalog.known_files(spec)}
 
     assert files("torch") == files("torch:cpu") == {"any_device", "cpu"}
     assert files("torch:cuda") == files("torch:cuda:1") == {"any_device", "cuda"}

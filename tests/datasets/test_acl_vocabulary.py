@@ -26,6 +26,8 @@ from acl_validate.datasets import (
     zip_,
 )
 from acl_validate.fixtures.fixture import find_fixture
+from acl_validate.runner.runner import Runner
+from acl_validate.runner.targets import open_target
 from acl_validate.signatures import Input, Signature, make_case
 from acl_validate.signatures.kernels.declaration import Declaration
 
@@ -147,16 +149,15 @@ def test_columns_may_agree_and_may_override_a_roi_info():
     assert (found.attrs["spatial_scale"], found.shapes["rois"]) == (0.5, (1, 5))
 
 
-def test_an_expected_column_marks_what_a_kernel_must_refuse(validate):
+def test_an_expected_column_marks_what_a_kernel_must_refuse():
     rows = table("kernel info Expected", (3, PadStrideInfo(), True), (3, PadStrideInfo(0, 1), False))
     rows += table("kernel info Expected", (12, PadStrideInfo(), "false"))
     valid, *invalid = cases("max_pool", make("x", [X]) * rows)
     assert [found.invalid for found in (valid, *invalid)] == [False, True, True]
     careless = Backend("careless")
     careless.kernel("max_pool", dtypes=["F32"])(lambda x, kernel, stride: x)
-    for found in invalid:
-        with pytest.raises(pytest.fail.Exception, match="answered an invalid case"):
-            validate(found, careless, in_process=True)
+    with open_target(careless, in_process=True) as target:
+        assert [Runner(target).run(found, 0).message for found in invalid] == ["answered an invalid case"] * 2
 
 
 @pytest.mark.parametrize("name", [name for name in dir(datasets) if name.endswith("Shapes")])

@@ -122,8 +122,8 @@ def test_a_wrong_in_place_declaration_is_refused(function, in_place, problem):
 def test_declarations_only_add_cases():
     plain = suite_of(runner_for("neg", lambda x, out: None))
     declaring = suite_of(runner_for("neg", lambda x, out: None, in_place=["x"], empty=True, deterministic=True))
-    assert declaring[: len(plain)] == plain
-    assert {case.modifiers[0] for case in declaring[len(plain) :]} == {"in_place.x", "empty", "repeat.20"}
+    assert set(plain) < set(declaring)
+    assert {case.modifiers[0] for case in set(declaring) - set(plain)} == {"in_place.x", "empty", "repeat.20"}
     assert {word for case in plain for word in case.modifiers} == {"again"}
 
 

@@ -15,7 +15,8 @@ from hypothesis import strategies as st
 
 from acl_validate.backends import wire
 from acl_validate.core.errors import UsageError
-from acl_validate.runner.targets import _interpret, open_target
+from acl_validate.runner.replies import interpret
+from acl_validate.runner.targets import open_target
 from acl_validate.signatures.kernels.manifest import Manifest
 
 HERE = Path(__file__).parent
@@ -132,7 +133,7 @@ def damaged(data, value):
 
 def read_reply(frame):
     header, payload = wire.read_frame(io.BytesIO(frame).read, 16)
-    return _interpret(header, payload, WANTED)
+    return interpret(header, payload, WANTED)
 
 
 @settings(max_examples=300)
