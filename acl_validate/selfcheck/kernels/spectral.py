@@ -1,4 +1,4 @@
-"""Fourier transforms by mixed radices, with direct sums for the primes."""
+"""Fourier transforms by mixed radices, with direct sums for short primes and Bluestein's method for long ones."""
 
 from typing import Any
 
@@ -23,6 +23,8 @@ def _transform(z: Array, sign: int, variant: str) -> Array:
     """Along the last axis."""
     length = z.shape[-1]
     radix = next((factor for factor in (2, 3, 5, 7) if length % factor == 0 and factor < length), None)
+    if radix is None and length > 2048:
+        return _bluestein(z, sign)
     if radix is None or (variant == "direct" and length <= 1024):
         flipped = variant == "radix_7_runs_backward" and length == 7
         matrix = _twiddles(length, length, length, -sign if flipped else sign, variant)
