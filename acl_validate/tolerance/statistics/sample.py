@@ -35,8 +35,14 @@ def elements(output: Output, expected: Expected) -> Sample:
     if expected.unchecked is not None:
         usable &= ~output.part(expected.unchecked, where)
     # Equal values most likely come from equal inputs, whose errors are the same and so count once.
-    distinct = np.unique(value[usable], return_index=True)[1]
+    distinct = _first_of_each(value[usable])
     return Sample(got[usable][distinct, None], value[usable][distinct, None], np.full(len(distinct), expected.shared))
+
+
+def _first_of_each(values: Array) -> Array:
+    """The positions that np.unique gives, without its stable sort, which takes several times as long."""
+    order = np.argsort(values)
+    return np.minimum.reduceat(order, np.flatnonzero(np.diff(values[order], prepend=-np.inf)))
 
 
 def rows(output: Output, expected: Expected, layout: Rows) -> Sample:
