@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from bundled_findings import has_avx2_without
 from one_case import status_of
 
 from acl_validate.backends.loading import load
@@ -34,8 +35,11 @@ def test_two_configurations_live_in_one_process(name, setting, shipped, plain):
 
 
 @pytest.mark.runtime("litert")
-def test_only_xnnpack_makes_nan_of_a_large_sigmoid():
-    case_id = "sigmoid:float32:NCHW:x=15:data=binades"
+@pytest.mark.parametrize("op", ["sigmoid", "sin"])
+def test_only_xnnpack_is_wrong_on_large_arguments(op):
+    if op == "sigmoid" and has_avx2_without("avx512"):
+        pytest.skip("only the AVX-512 kernel gives NaN")
+    case_id = f"{op}:float32:NCHW:x=15:data=binades"
     assert [status_of(name, case_id) for name in ("litert", "litert:plain")] == ["fail", "pass"]
 
 

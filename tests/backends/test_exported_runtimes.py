@@ -33,7 +33,7 @@ def on(runtime, *values):
 @pytest.mark.parametrize(
     ("backend", "case_id"),
     [
-        on("litert", "litert", "sigmoid:float32:NCHW:x=4:data=binades"),
+        on("litert", "litert", "sin:float32:NCHW:x=15:data=binades"),
         on("openvino", "openvino", "div:int32:NCHW:x=37:y=37"),
         on("paddle", "paddle", "cast:float32:NCHW:x=511:to=float8_e4m3fn:saturate=true:data=limits"),
         on("jax", "jax", "im2col:float32:NCHW:x=1x1x9:kernel=2:data=nan_first"),

@@ -2,10 +2,17 @@
 
 import re
 import sys
-from pathlib import Path
 
 import pytest
-from bundled_findings import ROOT, assert_it_shows, findings_of, known_folder, language_of, preamble_of
+from bundled_findings import (
+    ROOT,
+    assert_it_shows,
+    findings_of,
+    has_avx2_without,
+    known_folder,
+    language_of,
+    preamble_of,
+)
 
 from acl_validate.backends import catalog
 from acl_validate.runner.known import KnownFailures, read_known
@@ -40,11 +47,6 @@ def test_each_entry_is_for_a_bounded_range_with_the_pinned_version(backend):
     pinned = PINNED[DISTRIBUTIONS.get(backend, backend)]
     for entry in (entry for finding, _ in findings_of(backend) for entry in finding.entries):
         assert [in_force(entry, version) for version in ("0.0.1", pinned, "9999.0")] == [False, True, False], entry
-
-
-def has_avx2_without(feature):
-    features = Path("/proc/cpuinfo").read_text() if sys.platform == "linux" else ""
-    return "avx2" in features and feature not in features
 
 
 @pytest.mark.parametrize(

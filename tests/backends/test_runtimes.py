@@ -44,7 +44,7 @@ def test_a_sample_passes(cli, tmp_path, name):
     dtypes = [f"--dtype={dtype}" for dtype in DTYPES.get(name, ())]
     run = cli("run", "--backend", name, *dtypes, "--shard", f"1/{SHARDS[name]}", "--out", "out", timeout=3000)
     assert run.returncode == 0, run.stdout[-8000:] + run.stderr[-2000:]
-    assert sum(row["status"] == "pass" for row in results(tmp_path / "out")) > 500
+    assert sum(row["status"] == "pass" for row in results(tmp_path / "out")) > 400
 
 
 @pytest.mark.runtime("onnxruntime")

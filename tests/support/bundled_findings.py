@@ -2,6 +2,7 @@
 
 import runpy
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,12 @@ findings_of, known_folder, language_of, pages, preamble_of = (
     _SCRIPT[name] for name in ("findings_of", "known_folder", "language_of", "pages", "preamble_of")
 )
 
-_SECONDS, _SECONDS_FOR_A_HANG = 300, 60
+_SECONDS, _SECONDS_FOR_A_HANG = 300, 30
+
+
+def has_avx2_without(feature):
+    features = Path("/proc/cpuinfo").read_text() if sys.platform == "linux" else ""
+    return "avx2" in features and feature not in features
 
 
 def assert_it_shows(finding, command, folder):
