@@ -14,7 +14,7 @@ from acl_validate.core.errors import Unsupported, UsageError
 os.environ["RUST_BACKTRACE"] = "0"  # or every error spends a tenth of a second on its stack
 
 _DTYPES = ("float32", "int64", "int8", "bool", "qasymm8_signed")
-_ABSENT = ("col2im", "compress", "fill", "l2_pool", "max_unpool", "roi_align", "roi_pool", "unique")
+_ABSENT = ("col2im", "compress", "cross_entropy", "fill", "l2_pool", "max_unpool", "roi_align", "roi_pool", "unique")
 
 # How it says that it lacks a node, or a type or a form of one. Any other error is a failure.
 _REFUSALS = (
