@@ -118,17 +118,21 @@ def scatter(
         "max": np.fmax if ignoring else np.maximum,
         "min": np.fmin if ignoring else np.minimum,
     }[reduction]
-    # In rounds, each of which touches a place at most once.
-    while len(places):
-        now = np.unique(places, return_index=True)[1]
+    for now in _rounds(places):
         found = combine(y[places[now]], values[now])
         if variant == "nan_update_ignored" and reduction in ("max", "min"):
             found = np.where(np.isnan(values[now]), y[places[now]], found)
         y[places[now]] = found
         if variant == "repeats_lose_updates":
             break
-        places, values = np.delete(places, now), np.delete(values, now)
     return copy_loop.spoil(y.astype(x.dtype).reshape(x.shape), variant)
+
+
+def _rounds(places: Array) -> list[Array]:
+    """The positions of each place's first update, of each one's second, and so on."""
+    order = np.argsort(places, kind="stable")
+    earlier = np.arange(len(places)) - np.searchsorted(places[order], places[order])
+    return np.split(order[np.argsort(earlier, kind="stable")], np.cumsum(np.bincount(earlier))[:-1])
 
 
 _TOP_FAULTS = {
