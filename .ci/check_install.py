@@ -80,7 +80,7 @@ def main() -> None:
         ways = {
             "wheel": [*PINNED, f"{wheel}[onnx]"],
             "sdist": [*PINNED, sdist],
-            "git": [*PINNED, f"acl-validate[onnx] @ git+{ROOT.as_uri()}"],
+            "git": [*PINNED, f"acl-validate[onnx] @ git+file://localhost{ROOT}"],  # older pips need the host
             "oldest": [wheel, *OLDEST, "hypothesis"],
         }
         for name, requirements in ways.items():
