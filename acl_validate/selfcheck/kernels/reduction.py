@@ -99,7 +99,8 @@ def quantized_mean(
 ) -> Array:
     rows = lanes.as_rows(x, axes)
     total = rows.sum(1, np.int16 if variant == "sum_of_16_bits" else np.int32).astype(np.int32)
-    steps = (total - x_zero_point * rows.shape[1]).astype(np.float32) / rows.shape[1]
+    offset = np.array(x_zero_point * rows.shape[1]).astype(np.int32)  # it may wrap, as the total then does
+    steps = (total - offset).astype(np.float32) / rows.shape[1]
     real = (np.rint(steps) if variant == "rounds_twice" else steps) * x_scale
     return _shaped(arithmetic.requantize(real, out_scale, out_zero_point, x.dtype, variant), x, axes, False)
 
