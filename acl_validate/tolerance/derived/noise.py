@@ -119,7 +119,7 @@ class Noise:
             part *= _pool()[first : first + part.size]
         if self.probing:
             errors *= self.strength
-        if not math.isfinite(errors @ errors):
+        if not math.isfinite(errors.sum()):  # a dot product would be quicker, but wakes the threads of BLAS
             errors[~np.isfinite(errors)] = 0
         deviation += values
         return deviation

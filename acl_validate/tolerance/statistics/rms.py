@@ -33,7 +33,7 @@ class Scores:
         not_random = rounding + output.part(expected.bias, where)
         scores = np.maximum(judged.check.distance - not_random, 0) / output.part(expected.noise, where)
         scores = scores[judged.right & np.isfinite(scores)]
-        self.squares += float(scores @ scores)
+        self.squares += float(np.square(scores).sum())
         self.samples += scores.size
 
     def over_limit(self) -> float:
