@@ -16,7 +16,7 @@ import psutil
 from acl_validate.runner.stderr import Stderr
 
 _POLL_MS = 20
-_PIPE_BYTES = 1 << 18
+_PIPE_BYTES = 1 << 20  # the most that Linux grants by default; a whole burst of calls should fit
 
 # Reading ends when this process closes the pipe or dies in any way, kill -9 included.
 _WATCHDOG = 'read line; kill -s KILL -- "-$0"'
