@@ -42,6 +42,8 @@ class Length:
         return isinstance(self._tree, ast.Name)
 
     def at(self, sizes: Sizes) -> int:
+        if self.text in sizes:
+            return int(sizes[self.text])
         return int(SimpleEval(_OPERATORS, names=dict(sizes)).eval(self.text, self._tree))
 
 

@@ -14,6 +14,23 @@ def _variance_and_mean(x: Any, dim: Any = None, correction: Any = None, keepdim:
     return total / max(count, 0), mean.reshape(total.shape)
 
 
+def _shifted(x: Any, dim: int, dtype: Any) -> Any:
+    """In the place of `dtype`, the private forms of softmax have a flag that means nothing in float64."""
+    x = (x.to(dtype) if isinstance(dtype, torch.dtype) else x).contiguous()
+    return x - x.amax(dim, keepdim=True) if x.numel() else x
+
+
+def _softmax(x: Any, dim: int, dtype: Any = None) -> Any:
+    """As torch's own decomposition, but that imports SymPy, which takes most of a second."""
+    powers = _shifted(x, dim, dtype).exp()
+    return powers / powers.sum(dim, keepdim=True)
+
+
+def _log_softmax(x: Any, dim: int, dtype: Any = None) -> Any:
+    shifted = _shifted(x, dim, dtype)
+    return shifted - shifted.exp().sum(dim, keepdim=True).log()
+
+
 def _softmax_backward(gradient: Any, output: Any, dim: int, _: Any) -> Any:
     """The gradient is used twice, since attention's backward pass finds that sum in another way."""
     return output * (gradient - (gradient * output).sum(dim, keepdim=True))
@@ -40,9 +57,11 @@ COMPOSITES: dict[str, Callable[..., Any]] = {
         c, a.movedim(0, 1).flatten(1), b.flatten(0, 1), beta=beta, alpha=alpha
     ),
     "cdist_forward": _distances,
+    "log_softmax": _log_softmax,
     "logcumsumexp": _running_log_sum_exp,
     "scaled_add": lambda a, b, alpha: a + b * alpha,
     "scaled_sub": lambda a, b, alpha: a - b * alpha,
+    "softmax": _softmax,
     "softmax_backward_data": _softmax_backward,
     "var": lambda *args, **options: _variance_and_mean(*args, **options)[0],
     "var_mean": _variance_and_mean,
