@@ -34,6 +34,7 @@ NO_KERNEL = -1  # stands for the position of a kernel that the backend lacks
 DEFAULT_TIMEOUT = 30.0
 
 _COST_PER_TIMEOUT = 2e7  # each such amount of work adds the time-out once more
+_OUTPUTS_PER_TIMEOUT = 256  # and so do that many outputs, since a compiler may build a kernel for each
 _SECONDS_FOR_REPEATS = 20.0
 _SECONDS_FOR_ONE_REPLAY, _SECONDS_FOR_REPLAYS = 45.0, 90.0
 _FATAL = ("crash", "timeout")  # the statuses that end a process
@@ -289,7 +290,7 @@ class Runner:
     def _order(self, trial: Trial, inputs: Mapping[str, Array], kernel: int, turn: Turn) -> Order:
         case, cost = trial.case, trial.cost
         arrays = [channels_last(inputs[name]) if t.moved else inputs[name] for name, t in case.inputs.items()]
-        seconds = self.timeout * (1 + cost / _COST_PER_TIMEOUT)
+        seconds = self.timeout * (1 + cost / _COST_PER_TIMEOUT + len(case.outputs) // _OUTPUTS_PER_TIMEOUT)
         memory = _MEMORY + _MEMORY_PER_OPERATION * min(cost, 16 * trial.size)
         return Order(calls.request_for(case, kernel, turn), arrays, seconds, memory)
 
