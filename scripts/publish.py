@@ -29,7 +29,8 @@ One whole precommit run of each bundled backend on {platform}, written by `make 
 {table}
 
 A known case is a wrong answer, a crash or an error that one of the [findings](../../docs/findings.md) explains. The
-suite seeks out corners, and each backend's is drawn to fit what it declares, so the counts are no ranking.
+suite seeks out corners, and each backend's is drawn to fit what it declares, so the counts are no ranking. A finding
+that needs another processor's instructions, such as AVX-512, shows as stale.
 """
 STATUSES = ("pass", "known", "unsupported", "unchecked")
 
