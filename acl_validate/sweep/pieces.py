@@ -66,7 +66,10 @@ def _expected(kernel: Declaration, dtype: str, layout: str, mode: str) -> int:
     leads = dtype == next(other for other in alike if other in kernel.dtypes)
     design = fixture.rows if leads else fixture.rows * 35 // 100
     if leads and fixture.grid is not None:
-        design += sum(1 for _ in fixture.grid(Draw(kernel, dtype, layout, "precommit", "")))
+        draw = Draw(kernel, dtype, layout, "precommit", "")
+        for _ in fixture.grid(draw):
+            design += 1
+            draw.start_row()  # or each choice is weighed against those of all the rows before it
     real_sizes = 25 + fixture.rows // 6 + (110 if fixture.fast_paths else 0)
     calls = 40 * (kernel.strided + bool(kernel.in_place)) + 10 * kernel.empty
     return design * (1 if mode == "precommit" else 3) + real_sizes + calls
