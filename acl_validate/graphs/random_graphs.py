@@ -11,6 +11,7 @@ from acl_validate.graphs.draft import Draft
 from acl_validate.graphs.near_misses import near_misses
 from acl_validate.graphs.patterns import PATTERNS, drafts
 from acl_validate.signatures.nodes.node import Node, number_text
+from acl_validate.signatures.nodes.wiring import Step, Wiring
 
 _LENGTHS = (1, 2, 3, 4, 4, 4, 5, 8, 16, 19)
 _MOST_ELEMENTS = 6000
@@ -33,12 +34,21 @@ def random_graph(d: Draw) -> dict[str, Any]:
 def _start(d: Draw) -> Draft:
     pattern = d.any(PATTERNS)
     if d.any((True, False)) and d.dtype.name in (pattern.dtypes or [d.dtype.name]):
-        draft = d.any(drafts(pattern, d.dtype.name))
-        draft = d.any([draft, *(changed for _, changed in near_misses(draft))])
-        draft.wiring()
+        stock = d.any(drafts(pattern, d.dtype.name))
+        draft = d.any([stock, *(changed for _, changed in near_misses(stock))])
+        wiring = draft.wiring()
+        if draft is not stock and any(_may_trap(wiring, step) for step in wiring.steps):
+            raise InvalidCase("only the pattern itself keeps its integer divisors from 0")
         return draft
     shape = tuple(d.any(_LENGTHS) for _ in range(d.any((1, 2, 2, 3, 4, 4))))
     return Draft([], {"x0": shape}, d.dtype.name)
+
+
+def _may_trap(wiring: Wiring, step: Step) -> bool:
+    """Whether it may divide an integer by 0, which a right runtime may refuse or die of."""
+    if step.case.op != "div" or step.case.outputs[0].dtype.kind == "float":
+        return False
+    return not wiring.numbers.get(step.operands["y"])
 
 
 class _Growth:
@@ -62,9 +72,11 @@ class _Growth:
             name: ",".join(map(str, value)) if isinstance(value, list) else str(value) for name, value in attrs.items()
         }
         draft = self._draft.with_node(len(self._draft.nodes), Node(op, (self._x, *operands), tuple(texts.items())))
-        case = draft.wiring().steps[-1].case
-        if math.prod(case.outputs[0].shape) > _MOST_ELEMENTS or self._d.kernel.refusal_of_node(case):
-            raise InvalidCase("the node is too large, or has no kernel")
+        wiring = draft.wiring()
+        step = wiring.steps[-1]
+        is_too_large = math.prod(step.case.outputs[0].shape) > _MOST_ELEMENTS
+        if is_too_large or _may_trap(wiring, step) or self._d.kernel.refusal_of_node(step.case):
+            raise InvalidCase("the node is too large, may trap, or has no kernel")
         return draft
 
     def _input(self, shape: Shape, *, constant: bool = True) -> str:
