@@ -24,6 +24,7 @@ from acl_validate.tolerance.rules import encoding_of
 
 _WORST_CASE = RMS_LIMIT  # a node's bound in standard deviations, so that no check asks more than that bound does
 _MOST_READINGS = 8  # of a node's other discrete choices
+_DIVIDING = ("div", "reciprocal", "rsqrt", "pow")
 
 
 class Leeway(NamedTuple):
@@ -31,6 +32,7 @@ class Leeway(NamedTuple):
 
     deviation: Array | None  # of each element's error; None if the node is exact
     unsettled: Array | None  # the elements that right kernels need not agree on, if there are any
+    nan: Array | None  # those that are NaN in the reference, likewise
     narrowed: DType | None = None  # a narrower type that the runtime may hold its float32 tensors in
 
 
@@ -62,7 +64,9 @@ def measure(
             deviation = _of_reals(expected, stored_in, encoding.scale, precision)
         else:
             deviation = _of_codes(expected, outputs, position)
-        leeways.append(Leeway(deviation, _unsettled(expected), narrowed))
+        unsettled = _unsettled(expected, _may_meet_a_pole(node, inputs))
+        nan = np.asarray(np.isnan(expected.value))
+        leeways.append(Leeway(deviation, unsettled, nan if nan.any() else None, narrowed))
     return outputs, leeways
 
 
@@ -98,9 +102,16 @@ def _of_reals(expected: Expected, dtype: DType, scale: float, precision: Precisi
     return np.asarray(deviation + np.maximum(rounding, precision.underflow(dtype) * (value != 0)))
 
 
-def _unsettled(expected: Expected) -> Array | None:
+def _may_meet_a_pole(node: Case, inputs: Mapping[str, Array]) -> bool:
+    """Whether an infinity in the result comes of a zero. It has that zero's sign, on which kernels differ."""
+    return node.op in _DIVIDING and not any(np.isinf(widen(operand)).any() for operand in inputs.values())
+
+
+def _unsettled(expected: Expected, has_poles: bool) -> Array | None:
     value = np.asarray(expected.value)
     unsettled = np.isfinite(value) & ~np.isfinite(expected.error)
+    if has_poles:
+        unsettled = unsettled | np.isinf(value)
     if expected.unchecked is not None:
         unsettled = unsettled | expected.unchecked
     for other in itertools.islice(expected.others() if expected.others else (), _MOST_READINGS):
@@ -157,10 +168,13 @@ def with_errors(node: Case, values: Sequence[Array], leeways: Sequence[Leeway], 
 def _probed(value: Array, leeway: Leeway, dtype: DType, noise: Noise) -> Array:
     """With other values in place of those that nothing can be built on, so that all which depends on them shows.
 
-    An optimiser may reorder steps as if all values were finite, so NaN and infinities are among those.
+    An optimiser may reorder steps as if all values were finite, so NaN and infinities are among those. A NaN that only
+    the probe has goes on as it is, since a kernel may have it too.
     """
     if dtype.kind == "float" and not np.isfinite(value).all():
-        value = np.nan_to_num(value, nan=noise.strength, posinf=dtype.max, neginf=dtype.min)
+        value = np.nan_to_num(value, nan=np.nan, posinf=dtype.max, neginf=dtype.min)
+        if leeway.nan is not None and leeway.nan.shape == value.shape:
+            value = np.where(leeway.nan & np.isnan(value), noise.strength, value)
     if leeway.unsettled is None or leeway.unsettled.shape != value.shape:
         return value
     if dtype.kind == "float":

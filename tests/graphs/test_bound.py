@@ -65,3 +65,15 @@ def test_what_follows_from_nan_is_unchecked():
     found = verdict("sqrt(x0) ** 2", {"x0": (100,)}, lambda x: x)
     assert found.passed
     assert 30 < found.comparisons[0].unchecked < 70
+
+
+@pytest.mark.parametrize("nodes", ["log_softmax(1 / hard_swish(x0))", "log_softmax(reciprocal(hard_swish(x0)))"])
+@pytest.mark.parametrize("zero", [0.0, -0.0])
+def test_a_divisor_of_zero_may_have_either_sign(nodes, zero):
+    def kernel(x, gain=1):
+        gated = np.where(x <= -3, np.float32(zero), x * np.clip(x + 3, 0, 6) / 6)
+        shifted = 1 / gated - (1 / gated).max(-1, keepdims=True)
+        return (shifted - np.log(np.exp(shifted).sum(-1, keepdims=True))) * np.float32(gain)
+
+    assert verdict(nodes, {"x0": (200, 2)}, kernel).passed
+    assert not verdict(nodes, {"x0": (200, 2)}, lambda x: kernel(x, 1.001)).passed

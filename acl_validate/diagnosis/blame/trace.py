@@ -25,10 +25,12 @@ class _Output(NamedTuple):
     value: Shelved
     deviation: Shelved | None
     unsettled: Shelved | None
+    nan: Shelved | None
     narrowed: DType | None
 
     def leeway(self) -> Leeway:
-        return Leeway(self.deviation and self.deviation(), self.unsettled and self.unsettled(), self.narrowed)
+        deviation, unsettled, nan = (read and read() for read in (self.deviation, self.unsettled, self.nan))
+        return Leeway(deviation, unsettled, nan, self.narrowed)
 
 
 @dataclass
@@ -80,8 +82,8 @@ class Trace:
         return next((kernel for kernel in kernels if kernel.refusal(case) is None), kernels[0] if kernels else None)
 
     def _shelved(self, output: Array, leeway: Leeway) -> _Output:
-        deviation, unsettled = (None if array is None else self._shelf.put(array) for array in leeway[:2])
-        return _Output(self._shelf.put(output), deviation, unsettled, leeway.narrowed)
+        deviation, unsettled, nan = (None if array is None else self._shelf.put(array) for array in leeway[:3])
+        return _Output(self._shelf.put(output), deviation, unsettled, nan, leeway.narrowed)
 
     def value(self, name: str) -> Held | None:
         if name not in self.writer:
@@ -163,7 +165,7 @@ class _Replay:
         outputs = next(self._calls, ())
         leeways = [output.leeway() for output in outputs]
         if len(leeways) != len(case.outputs):  # a loop has gone another way
-            leeways = [Leeway(None, None)] * len(case.outputs)
+            leeways = [Leeway(None, None, None)] * len(case.outputs)
         all_floats = all(tensor.dtype.kind == "float" for tensor in case.outputs)
         is_known = outputs and all_floats and not self._inputs_moved and not regroups(case, leeways)
         self._inputs_moved = True  # a node's later calls read its earlier ones
