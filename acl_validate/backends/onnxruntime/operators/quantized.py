@@ -1,5 +1,6 @@
 """The runtime's own nodes for quantised tensors."""
 
+import math
 from typing import Any
 
 from acl_validate.backends.onnx.arguments import CODES8, SIGNED_WEIGHTS, convolution_window, encoding, pooling_window
@@ -7,6 +8,7 @@ from acl_validate.backends.onnx.graph import Graph, Value
 from acl_validate.backends.onnx.operators.pooling import AVERAGES, WINDOWS
 from acl_validate.backends.onnxruntime.operators import CONTRIB, OWN
 from acl_validate.backends.onnxruntime.operators.limits import check_pads
+from acl_validate.core.errors import Unsupported
 from acl_validate.core.shapes import LAYOUTS, Shape
 from acl_validate.signatures.rules.windows import PadPairs
 
@@ -147,5 +149,7 @@ def avg_pool(
 def global_avg_pool(
     graph: Graph, x: Value, layout: str, x_scale: float, x_zero_point: int, out_scale: float, out_zero_point: int
 ) -> Value:
+    if math.prod(x.shape[1:-1] if layout == "NHWC" else x.shape[2:]) >= 2**24:
+        raise Unsupported("QLinearGlobalAveragePool takes planes of under 2^24 elements")
     encodings = *encoding(x, x_scale, x_zero_point), *encoding(x, out_scale, out_zero_point)
     return graph.node("QLinearGlobalAveragePool", x, *encodings, domain=CONTRIB, channels_last=int(layout == "NHWC"))
